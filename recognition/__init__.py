@@ -1,0 +1,1 @@
+"""Frames and arrays in, plain typed results out. Nothing here knows Django or Celery."""

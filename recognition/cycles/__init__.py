@@ -1,0 +1,1 @@
+"""Joint signals to cycles, states and loads."""

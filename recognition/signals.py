@@ -1,0 +1,65 @@
+"""What one track yields and what is stored: named channels over time."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+JOINTS = ("slew", "boom", "stick", "bucket")
+BOX = ("x1", "y1", "x2", "y2")
+KEYPOINTS = ("tail", "boom_foot", "stick_joint", "bucket_joint", "teeth")
+POINTS = tuple(f"{name}_{axis}" for name in KEYPOINTS for axis in "xy")
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Samples in time order. A channel that is absent or NaN is unknown; docs/recognition.md lists the channels."""
+
+    time: np.ndarray = field(default_factory=lambda: np.empty(0))
+    channels: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.channels[name] if name in self.channels else np.full(len(self), np.nan, np.float32)
+
+    def columns(self, names: Sequence[str]) -> np.ndarray:
+        return np.stack([self[name] for name in names], axis=1)
+
+    def take(self, which: np.ndarray | slice) -> "Signals":
+        return Signals(self.time[which], {name: values[which] for name, values in self.channels.items()})
+
+    def between(self, start: float, end: float) -> "Signals":
+        return self.take(slice(*np.searchsorted(self.time, [start, end])))
+
+    def shifted(self, seconds: float) -> "Signals":
+        return Signals(self.time + seconds, self.channels)
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, allow_pickle=False, time=self.time, **self.channels)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Signals":
+        with np.load(io.BytesIO(data), allow_pickle=False) as stored:
+            return cls(stored["time"], {name: stored[name] for name in stored if name != "time"})
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Mapping[str, float]]) -> "Signals":
+        names = {name for row in rows for name in row} - {"time"}
+        channels = {name: np.array([row.get(name, np.nan) for row in rows], np.float32) for name in sorted(names)}
+        return cls(np.array([row["time"] for row in rows], np.float64), channels)
+
+    @classmethod
+    def join(cls, parts: Iterable["Signals"]) -> "Signals":
+        """One series in time order; of two samples at one moment, the earlier part's is kept."""
+        parts = [cls(), *parts]
+        names = sorted({name for part in parts for name in part.channels})
+        whole = cls(
+            np.concatenate([part.time for part in parts]),
+            {name: np.concatenate([part[name] for part in parts]) for name in names},
+        )
+        return whole.take(np.unique(whole.time, return_index=True)[1])

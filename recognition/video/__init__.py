@@ -1,0 +1,1 @@
+"""Video to joint signals: frames, boxes, tracks, pose."""
