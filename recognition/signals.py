@@ -10,6 +10,7 @@ JOINTS = ("slew", "boom", "stick", "bucket")
 BOX = ("x1", "y1", "x2", "y2")
 KEYPOINTS = ("tail", "boom_foot", "stick_joint", "bucket_joint", "teeth")
 POINTS = tuple(f"{name}_{axis}" for name in KEYPOINTS for axis in "xy")
+MAX_GAP_S = 5.0  # between samples further apart than this, the machine is unseen
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,8 @@ class Signals:
             {name: np.concatenate([part[name] for part in parts]) for name in names},
         )
         return whole.take(np.unique(whole.time, return_index=True)[1])
+
+
+def turn(angle: np.ndarray) -> np.ndarray:
+    """A difference of headings, the short way round."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi

@@ -1,0 +1,88 @@
+"""One video from end to end, with no database."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recognition.cycles.decoder import DEFAULT_RULES, Decoder
+from recognition.cycles.loads import group_loads
+from recognition.cycles.rules import Rules
+from recognition.signals import BOX, Signals
+from recognition.video.sightings import Eyes
+from recognition.video.watch import watch
+
+BOX_STEPS = 1000
+
+
+@dataclass
+class Machine:
+    decoder: Decoder
+    kept: list[Signals] = field(default_factory=list)
+    # A histogram of each edge gives the median box without keeping every box.
+    _edges: np.ndarray = field(default_factory=lambda: np.zeros((4, BOX_STEPS + 1), int))
+
+    def feed(self, signals: Signals) -> None:
+        self.decoder.feed(signals)
+        np.add.at(self._edges, (np.arange(4), (signals.columns(BOX) * BOX_STEPS).round().astype(int)), 1)
+
+    @property
+    def box(self) -> list[float]:
+        below = self._edges.cumsum(1)
+        return [float(step) / BOX_STEPS for step in (2 * below >= below[:, -1:]).argmax(1)]
+
+    def as_json(self) -> dict[str, Any]:
+        work = self.decoder.work
+        return {
+            "box": self.box,
+            "cycles": _rows(work.cycles, "start_s", "dump_s", "end_s", "confidence"),
+            "abnormal": _rows(work.abnormal, "start_s", "end_s"),
+            "states": _rows(work.states, "state", "start_s", "end_s"),
+            "loads": _rows(group_loads(work.cycles), "start_s", "end_s", "passes"),
+        }
+
+
+@dataclass(frozen=True)
+class Analysis:
+    duration_s: float
+    machines: list[Machine]  # from left to right
+    warnings: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        machines = [machine.as_json() for machine in self.machines]
+        return {
+            "duration_s": round(self.duration_s, 2),
+            "machines": machines,
+            "activities": [],
+            "warnings": self.warnings,
+        }
+
+
+def analyze(
+    path: Path,
+    rules: Rules = DEFAULT_RULES,
+    eyes: Eyes | None = None,
+    progress: Callable[[float], object] = lambda time: None,
+    keep_signals: bool = False,
+) -> Analysis:
+    machines: dict[int, Machine] = {}
+    for piece in watch(path, eyes=eyes):
+        for number, signals in piece.tracks.items():
+            machine = machines.setdefault(number, Machine(Decoder(rules=rules)))
+            machine.feed(signals)
+            if keep_signals:
+                machine.kept.append(signals)
+        progress(piece.until_s)
+    for machine in machines.values():
+        machine.decoder.settle(piece.until_s)
+    warnings = piece.warnings + ["No excavator was found in the video."] * (not machines)
+    return Analysis(piece.until_s, sorted(machines.values(), key=lambda machine: machine.box), warnings)
+
+
+def _rows(items: list[Any], *names: str) -> list[dict[str, Any]]:
+    rows = [{name: getattr(item, name) for name in names} for item in items]
+    return [
+        {name: round(value, 2) if isinstance(value, float) else value for name, value in row.items()} for row in rows
+    ]

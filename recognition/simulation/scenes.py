@@ -1,0 +1,175 @@
+"""A fixed camera on crews that work scripted shifts: as video, as truth, or as exact signals."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from recognition.signals import BOX, JOINTS, POINTS, Signals
+from recognition.simulation import paint, props
+from recognition.simulation.excavator import Excavator, Pose
+from recognition.simulation.mesh import Mesh
+from recognition.simulation.render import Camera, Light, over, render
+from recognition.simulation.shifts import Habits, Shift, mixed_shift
+from recognition.video.writer import write_video
+
+DRIVE_S, DRIVE_M = 7, 22  # a truck's way in or out
+
+
+class Crew:
+    """An excavator at a spot, and the trucks that come to it."""
+
+    def __init__(self, rng: Generator, shift: Shift, x: float = 0, y: float = 0) -> None:
+        self.machine, self.shift, self.spot = Excavator(rng), shift, np.array([x, y])
+        self._trucks = [props.truck(rng) for _ in shift.loads]
+
+    def pose(self, time: float) -> Pose:
+        now = {name: float(value) for name, value in self.shift.at(np.array(time)).items()}
+        x, y = self.spot + now["travel"] * np.array([np.cos(self.machine.heading), np.sin(self.machine.heading)])
+        full = any(start <= time < end and phase == "swing" for start, end, phase in self.shift.phases)
+        return Pose(
+            now["slew"],
+            float(self.machine.arm.boom_for(now["height"], now["stick"])),
+            now["stick"],
+            now["bucket"],
+            x,
+            y,
+            full,
+        )
+
+    def meshes(self, time: float) -> Iterator[Mesh]:
+        yield self.machine.mesh(self.pose(time))
+        bearing = self.shift.truck_bearing
+        for truck, (arrives, leaves, _) in zip(self._trucks, self.shift.loads, strict=True):
+            if arrives < time + 1 and time < leaves + DRIVE_S:
+                away = max(0, arrives + DRIVE_S - time, time - leaves) / DRIVE_S
+                x, y = self.spot + (7.5 + DRIVE_M * away**2) * np.array([np.cos(bearing), np.sin(bearing)])
+                yield truck.moved(x, y, yaw=bearing)
+
+
+@dataclass(frozen=True)
+class Scene:
+    crews: Sequence[Crew]
+    duration_s: float
+    seed: int = 0
+    elevation: float = 0.45
+    width_m: float = 36  # how much of the site the picture spans
+    size: tuple[int, int] = (960, 540)
+    fps: int = 5
+
+    @property
+    def camera(self) -> Camera:
+        return Camera(
+            (0, 0, 2), 55, self.elevation, self.size[0] * 55 / self.width_m, (self.size[0] / 2, self.size[1] / 2)
+        )
+
+    def pictures(self) -> Iterator[tuple[float, np.ndarray]]:
+        rng = np.random.default_rng(self.seed)
+        light, (width, height) = Light(rng.uniform(-2.8, -0.4), rng.uniform(0.7, 1.2)), self.size
+        makers = [props.container, props.heap, props.container, props.container, props.heap]
+        places = np.linspace(-0.5, 0.5, len(makers)) * self.width_m
+        clutter = [
+            make(rng).moved(x, rng.uniform(14, 18), yaw=rng.normal(0, 0.2))
+            for make, x in zip(makers, places, strict=True)
+        ]
+        backdrop, walker = (
+            over(render(clutter, self.camera, light, self.size)[0], paint.ground(rng, self.size)),
+            props.person(rng),
+        )
+        for time in np.arange(round(self.duration_s * self.fps)) / self.fps:
+            meshes = [mesh for crew in self.crews for mesh in crew.meshes(time)]
+            meshes.append(walker.moved(self.width_m * 0.4 * np.sin(time / 15), -11))
+            picture = over(render(meshes, self.camera, light, self.size)[0], backdrop)
+            cv2.putText(
+                picture,
+                f"SIMULATED {time // 60:02.0f}:{time % 60:04.1f}",
+                (width // 80, height // 20),
+                0,
+                height / 1000,
+                (255,) * 3,
+            )
+            yield float(time), picture
+
+    def write(self, path: Path | str) -> None:
+        write_video(path, self.pictures(), self.fps)
+
+    def truth(self) -> dict[str, Any]:
+        """In the shape of a `*.truth.json` file."""
+        return {
+            "kind": "rendered",
+            "duration_s": self.duration_s,
+            "machines": [self._truth(crew) for crew in self.crews],
+        }
+
+    def signals(self, index: int = 0) -> Signals:
+        """What perfect models would read off one crew, once a second."""
+        crew, rows, previous = self.crews[index], [], None
+        for time in np.arange(np.floor(self.duration_s) + 1):
+            pose = crew.pose(time)
+            points = self._in_picture(crew.machine.keypoints(pose))
+            values = [
+                *(points.min(0) - 0.03).clip(0),
+                *(points.max(0) + 0.06).clip(0, 1),
+                *points.flat,
+                pose.slew,
+                pose.boom,
+                pose.stick,
+                pose.bucket,
+            ]
+            standing = [time - arrives for arrives, leaves, _ in crew.shift.loads if arrives <= time < leaves]
+            over_truck = standing and abs(pose.slew - crew.shift.truck_bearing) < 0.3
+            row = {
+                "time": time,
+                "score": 1,
+                "motion": 5.0 * (pose != previous),
+                "truck_s": standing[0] if over_truck else np.nan,
+            }
+            rows.append(row | dict(zip(BOX + POINTS + JOINTS, values, strict=True)))
+            previous = pose
+        rows[0]["motion"] = np.nan
+        return Signals.from_rows(rows)
+
+    def _in_picture(self, points: np.ndarray) -> np.ndarray:
+        return self.camera.project(points)[..., :2] / self.size
+
+    def _truth(self, crew: Crew) -> dict[str, Any]:
+        shift, end = crew.shift, self.duration_s
+        dumps = [round(t, 1) for t in shift.dumps if t < end]
+        passes = [sum(arrives <= t < leaves for t in dumps) for arrives, leaves, _ in shift.loads]
+        return {
+            "at": self._in_picture(np.array([*crew.spot, 1.8])).round(3).tolist(),
+            "dumps_s": dumps,
+            "abnormal_s": [round(t, 1) for t in shift.abnormal if t < end],
+            "idle_s": [[round(a, 1), round(min(b, end), 1)] for a, b in shift.waits if min(b, end) - a >= 10],
+            "loads": [count for count in passes if count],
+        }
+
+
+def demo_scene(duration_s: float = 300) -> Scene:
+    """One steady operator loads trucks, and waits between them."""
+    rng = np.random.default_rng(8)
+    shift = Shift(
+        rng,
+        Habits(
+            pace=0.85, reach=0.75, fold=2.0, opened=0, curled=1.9, unfolds=0.7, slips=0.1, second_bites=0.1, pauses=0
+        ),
+    )
+    shift.face, shift.truck_bearing = 2.9, 0.9
+    while shift.now < duration_s:
+        shift.loading(passes=3)
+        shift.waiting(25)
+    return Scene([Crew(rng, shift)], duration_s, seed=3)
+
+
+def random_scene(seed: int, duration_s: float, machines: int = 1) -> Scene:
+    """Any machines, operators, mix of work and viewpoint."""
+    rng = np.random.default_rng(seed)
+    crews = [
+        Crew(rng, mixed_shift(rng, duration_s), 24 * (i - (machines - 1) / 2), rng.uniform(-3, 3))
+        for i in range(machines)
+    ]
+    return Scene(crews, duration_s, seed, rng.uniform(0.15, 0.7), 24 * machines + rng.uniform(8, 30))

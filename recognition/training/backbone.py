@@ -1,0 +1,63 @@
+"""The MobileNet that the detector and the pose model both start from."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
+STRIDES = (8, 16, 32)
+
+
+class Depthwise(nn.Module):
+    """Keeps a depthwise convolution in float32: its bfloat16 gradient is ten times slower on a CPU."""
+
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.conv = conv
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.conv(x.float()).to(x.dtype)
+
+
+def conv(inputs: int, outputs: int, kernel: int = 1, dilation: int = 1) -> nn.Module:
+    layer = nn.Conv2d(inputs, outputs, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def mixed_precision(model: nn.Module) -> torch.autocast:
+    """bfloat16 while training, where the processor has it."""
+    return torch.autocast("cpu", enabled=model.training and torch.cpu._is_avx512_bf16_supported())
+
+
+class Pyramid(nn.Module):
+    """BGR bytes (batch, height, width, 3) to features at each of STRIDES, every level told what the coarser ones saw."""
+
+    def __init__(self, widths: tuple[int, int, int]) -> None:
+        super().__init__()
+        net = timm.create_model(PRETRAINED, pretrained=True)
+        blocks = list(net.get_submodule("blocks").children())
+        for parent in list(net.modules()):
+            for name, child in parent.named_children():
+                if isinstance(child, nn.Conv2d) and child.groups > 1:
+                    setattr(parent, name, Depthwise(child))
+        self.stem = nn.Sequential(net.get_submodule("conv_stem"), net.get_submodule("bn1"), blocks[0]).requires_grad_(
+            False
+        )
+        self.stages = nn.ModuleList(blocks[1:4])
+        self.sides = nn.ModuleList(conv(n, width) for n, width in zip((64, 96, 128), widths, strict=True))
+        self.downs = nn.ModuleList(conv(widths[i + 1], widths[i]) for i in range(2))
+        self.mixes = nn.ModuleList(conv(width, width, 3) for width in widths)
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        x = ((pictures.flip(-1).float() - torch.tensor([123.7, 116.3, 103.5])) / 57.6).permute(0, 3, 1, 2)
+        x, levels = self.stem.eval()(x), []
+        for stage, side in zip(self.stages, self.sides, strict=True):
+            levels.append(side(x := stage(x)))
+        levels[2] = self.mixes[2](levels[2])
+        for i in (1, 0):
+            levels[i] = self.mixes[i](
+                levels[i] + functional.interpolate(self.downs[i](levels[i + 1]), scale_factor=2.0)
+            )
+        return levels

@@ -1,0 +1,159 @@
+"""The pose model: keypoints, joint angles, a tight box, and whether the crop holds an excavator at all."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from recognition import boxes
+from recognition.signals import KEYPOINTS
+from recognition.simulation.stills import EXCAVATOR, Still
+from recognition.training.augment import Stock, degrade, moved_boxes, placing
+from recognition.training.backbone import Pyramid, conv, mixed_precision
+from recognition.training.fit import export, fit
+from recognition.training.photos import Photo, posed
+from recognition.video.pictures import warp
+
+SIDE, MARGIN, BATCH = 192, 1.2, 32
+CELLS = SIDE // 8
+
+
+class PoseNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pyramid = Pyramid((48, 80, 128))
+        self.heat, self.squeeze = nn.Conv2d(48, 5, 1), conv(128, 16)
+        self.head = nn.Sequential(
+            nn.Linear(16 * 36 + 128 + 5 * 48 + 30, 256), nn.SiLU(), nn.Linear(256, 256), nn.SiLU(), nn.Linear(256, 10)
+        )
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
+        with mixed_precision(self):
+            fine, _, coarse = self.pyramid(crops)
+            layout = self.squeeze(coarse).flatten(1)
+        fine = fine.float()
+        heat = self.heat(fine).flatten(2).log_softmax(2)
+        points = heat.exp() @ _cell_centres()
+        links = (points[:, 1:] - points[:, :-1]).detach()
+        lengths = links.square().sum(2, keepdim=True).sqrt()
+        geometry = torch.cat([4 * links, links / (lengths + 0.03), 4 * lengths], 2).flatten(1)
+        at_points = (heat.exp().detach() @ fine.flatten(2).transpose(1, 2)).flatten(1)
+        features = [
+            layout.float(),
+            coarse.float().mean((2, 3)),
+            at_points,
+            4 * points.detach().flatten(1) - 2,
+            geometry,
+        ]
+        out = self.head(torch.cat(features, 1))
+        angles = out[:, :5] + torch.tensor([0, 0, 0.4, 1.5, 0.9])  # cosine and sine of slew, boom, stick, bucket
+        box = out[:, 5:9] / 4 + torch.tensor([0.15, 0.15, 0.85, 0.85])
+        return (points, angles, box, out[:, 9], heat) if self.training else (points, angles, box, out[:, 9].sigmoid())
+
+
+def _cell_centres() -> Tensor:
+    steps = (torch.arange(CELLS) + 0.5) / CELLS
+    return torch.stack([steps.repeat(CELLS), steps[:, None].expand(CELLS, CELLS).flatten()], 1)
+
+
+class Crops:
+    """Training crops: renders, photos with model-labelled keypoints, and things that are no excavator."""
+
+    def __init__(self, rng: Generator, photos: Sequence[Photo]) -> None:
+        self.rng, self.stock, self.real = rng, Stock(rng, photos, reuse=3), list(posed(photos))
+        unknown = np.full((5, 2), np.nan), np.full(4, np.nan)
+        alone = [photo for photo in photos if EXCAVATOR not in photo.boxes[:, 0]]
+        self.others = [Still(photo.picture, box[None], *unknown) for photo in alone for box in photo.boxes]
+
+    def draw(self) -> tuple[np.ndarray, ...]:
+        """The crop, then its keypoints, angles, box and presence; NaN where a label is unknown."""
+        rng, still = self.rng, self._subject()
+        box, loose = still.boxes[0, 1:], 2.5 if self.rng.random() < 0.2 else 1
+        scale = SIDE / MARGIN / boxes.size(box).max() * np.exp(rng.normal(0, 0.08 * loose))
+        matrix = placing(rng, box, scale, SIDE * (0.5 + rng.normal(0, 0.035 * loose, 2)))
+        present = still.boxes[0, 0] == EXCAVATOR
+        if still.picture.shape[2] == 3:
+            crop = warp(still.picture, matrix, (SIDE, SIDE))
+        elif rng.random() < 0.03:
+            crop, present = self.stock.background((SIDE, SIDE)), False
+        else:
+            crop = self._neighbour(self.stock.background((SIDE, SIDE)), 0.2)
+            crop = self._neighbour(self.stock.lay(still, matrix, crop), 0.04)
+        crop, box = self._cut_off(degrade(rng, self._occlude(crop), coarsest=0.25), moved_boxes(box, matrix))
+        slew, *arm = still.joints
+        angles = np.array([np.cos(slew) * np.sign(matrix[0, 0]), np.sin(slew), *arm])
+        labels = [(still.keypoints @ matrix[:, :2].T + matrix[:, 2]) / SIDE, angles, box / SIDE]
+        return (
+            crop,
+            *(np.where(present, label, np.nan).astype(np.float32) for label in labels),
+            np.array(present, np.float32),
+        )
+
+    def _subject(self) -> Still:
+        pick = self.rng.random()
+        pool = self.real if pick < 0.17 else self.others if pick < 0.2 else []
+        return pool[self.rng.integers(len(pool))] if pool else self.stock.still(excavator=pick < 0.96)
+
+    def _neighbour(self, crop: np.ndarray, chance: float) -> np.ndarray:
+        if self.rng.random() > chance:
+            return crop
+        other, bearing = self.stock.still(excavator=self.rng.random() < 0.75), self.rng.uniform(0, 7)
+        at = SIDE * (0.5 + self.rng.uniform(0.45, 0.8) * np.array([np.cos(bearing), np.sin(bearing)]))
+        scale = SIDE * self.rng.uniform(0.5, 1.1) / boxes.size(other.boxes[0, 1:]).max()
+        return self.stock.lay(other, placing(self.rng, other.boxes[0, 1:], scale, at), crop)
+
+    def _occlude(self, crop: np.ndarray) -> np.ndarray:
+        if self.rng.random() < 0.2:
+            width, height = self.rng.integers(8, 56, 2).tolist()
+            x, y = self.rng.integers(0, SIDE - 56, 2)
+            crop[y : y + height, x : x + width] = self.stock.background((width, height))
+        return crop
+
+    def _cut_off(self, crop: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The picture's edge, beyond which a crop is black."""
+        if self.rng.random() < 0.25:
+            side = self.rng.integers(4)
+            edge = int(np.clip(box[side] + self.rng.uniform(-15, 22) * (1 if side < 2 else -1), 0, SIDE))
+            crop.swapaxes(0, 1 - side % 2)[slice(edge) if side < 2 else slice(edge, None)] = 0
+            box[side] = max(box[side], edge) if side < 2 else min(box[side], edge)
+        return crop, box
+
+
+def _error(found: Tensor, wanted: Tensor) -> Tensor:
+    known = wanted.isfinite()
+    return functional.smooth_l1_loss(found[known], wanted[known], beta=0.02, reduction="sum") / known.sum().clamp(min=1)
+
+
+def _loss(model: PoseNet, source: Crops) -> Tensor:
+    crops, points, angles, box, present = (
+        torch.from_numpy(np.stack(c)) for c in zip(*(source.draw() for _ in range(BATCH)), strict=True)
+    )
+    found_points, found_angles, found_box, logit, heat = model(crops)
+    known = points.isfinite().all(2)
+    wanted_heat = (-(points[known].clamp(0, 1)[:, None] - _cell_centres()).square().sum(2) * CELLS**2).softmax(1)
+    return (
+        0.5 * functional.kl_div(heat[known], wanted_heat, reduction="batchmean")
+        + 6 * _error(found_points, points.clamp(0, 1))
+        + 5 * _error(found_angles, angles)
+        + 6 * _error(found_box, box)
+        + functional.binary_cross_entropy_with_logits(logit, present)
+    )
+
+
+def train(photos: Sequence[Photo], minutes: float, out: Path) -> None:
+    model = PoseNet().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    source = Crops(np.random.default_rng(), photos)
+    steps = fit(model, lambda: _loss(model, source), minutes, 1.5e-3, out)
+    facts = {"job": "pose", "classes": KEYPOINTS, "side": SIDE, "margin": MARGIN, "steps": steps}
+    export(
+        model,
+        torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8),
+        [0],
+        ["points", "angles", "box", "presence"],
+        facts,
+        out,
+    )

@@ -1,0 +1,114 @@
+"""The rhythm network: simulated shifts, spoilt as a camera would spoil them, to phases and events."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from recognition.cycles.features import AHEAD_S, PHASES, SPREAD, USUAL, features, on_grid
+from recognition.signals import JOINTS, Signals
+from recognition.simulation.excavator import Arm
+from recognition.simulation.shifts import Shift, mixed_shift
+from recognition.training.fit import export, fit
+
+LENGTH_S, BATCH, WIDTH = 240, 24, 56
+# Dilation, and how many of the two outer taps lie ahead. With the first layer's 2 s, the look ahead adds up to AHEAD_S.
+LAYERS = [(1, 1), (2, 0), (4, 0), (8, 0), (2, 1), (16, 0), (1, 0), (4, 0), (2, 1), (1, 1)]
+
+
+class RhythmNet(nn.Module):
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        assert 2 + sum(dilation * ahead for dilation, ahead in LAYERS) == AHEAD_S
+        self.first, self.last = nn.Conv1d(inputs, WIDTH, 5, padding=2), nn.Conv1d(WIDTH, len(PHASES) + 2, 1)
+        self.layers = nn.ModuleList(
+            nn.Sequential(
+                nn.ConstantPad1d((dilation * (2 - ahead), dilation * ahead), 0),
+                nn.Conv1d(WIDTH, WIDTH, 3, dilation=dilation),
+                nn.BatchNorm1d(WIDTH),
+                nn.ReLU(),
+                nn.Conv1d(WIDTH, WIDTH, 1),
+            )
+            for dilation, ahead in LAYERS
+        )
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Per second: the phase, and the chance that the middle of a dump, or of an abnormal bend, falls in it."""
+        x = self.first(x)
+        for layer in self.layers:
+            x = x + layer(x)
+        out = self.last(x.relu())
+        phases, events = out[:, :-2], out[:, -2:] - 4
+        return (phases, events) if self.training else (phases.softmax(1), events.sigmoid())
+
+
+def _wander(rng: Generator, time: np.ndarray, period_s: float, channels: int) -> np.ndarray:
+    knots = np.arange(0, LENGTH_S + period_s, period_s)
+    return np.column_stack([np.interp(time, knots, rng.standard_normal(len(knots))) for _ in range(channels)])
+
+
+def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
+    """Sparse samples with a pose model's faults: bias, lost range, errors tied to the view, outliers and gaps."""
+    u, step = rng.uniform, rng.choice([1, 1.5, 2, 2])
+    time = np.arange(u(0, step), LENGTH_S, step)
+    true = shift.at(time + offset)
+    slew = true["slew"] * rng.choice([-1, 1]) + u(0, 7)
+    arm = np.column_stack([Arm().boom_for(true["height"], true["stick"]), true["stick"], true["bucket"]])
+    fault, end_on = u(0.15, 1.3), np.abs(np.sin(slew))[:, None] ** 4
+    hidden = end_on * np.where(np.sin(slew) > 0, u(0, 0.95), u(0, 0.5))[:, None]
+    buried = np.column_stack([0 * time, 0 * time, (true["height"] < 0.9) * u(0, 0.7)])
+    guess = USUAL + SPREAD * rng.normal(0, 0.5, 3)
+    arm += (guess - arm) * (1 - (1 - hidden * (0.5, 0.8, 1)) * (1 - buried) * (1 - fault * u(0, (0.25, 0.3, 0.6))))
+    joints = np.column_stack([slew, arm])
+    # The same pose is misread in the same way, so a part of the error is a fixed function of the pose.
+    tied = np.sin(joints @ rng.normal(0, 2.2, (4, 4)) + u(0, 7, 4))
+    jitter = (
+        rng.standard_t(4, joints.shape)
+        * (0.6 + hidden)
+        * np.where(np.diff(joints, axis=0, prepend=0).any(1), 1, u(0.1, 0.8))[:, None]
+    )
+    error = tied * u(0.3, 1.5) + jitter * u(0.3, 1) + rng.normal(0, 1, 4) + _wander(rng, time, 12, 4) * u(0, 0.6)
+    joints += fault * error * (0.08, 0.08, 0.14, 0.27)
+    wrong = rng.random(len(time)) < fault * u(0, 0.025)
+    joints[wrong] += rng.normal(0, (1.6, 0.25, 0.5, 0.8), (wrong.sum(), 4))
+    if rng.random() < 0.04:
+        joints[:, 0] = np.nan
+    kept = rng.random(len(time)) > u(0, 0.06)
+    for _ in range(rng.poisson(1.2)):
+        kept &= np.abs(time - u(0, LENGTH_S)) > u(2, 25)
+    kept[:2] = True
+    return Signals(time[kept], dict(zip(JOINTS, joints[kept].T, strict=True)))
+
+
+def _example(rng: Generator, shift: Shift) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    grid, offset = np.arange(LENGTH_S, dtype=float), rng.uniform(0, shift.now - LENGTH_S)
+    joints = on_grid(_observed(rng, shift, offset), grid)
+    starts, _, names = zip(*shift.phases, strict=True)
+    phases = np.array([PHASES.index(name) for name in names])[np.searchsorted(starts, grid + offset, "right") - 1]
+    bells = [
+        np.exp(-0.5 * (grid[:, None] + offset - times) ** 2).sum(1) / np.sqrt(2 * np.pi)
+        for times in (shift.dumps, shift.abnormal)
+    ]
+    return features(joints), np.where(np.isfinite(joints[:, 2]), phases, -1), np.array(bells, np.float32)
+
+
+def train(minutes: float, out: Path) -> None:
+    rng = np.random.default_rng()
+    shifts = [mixed_shift(rng, 600) for _ in range(200)]
+    example = torch.from_numpy(_example(rng, shifts[0])[0])[None]
+    model = RhythmNet(example.shape[1])
+
+    def loss() -> Tensor:
+        for which in rng.integers(len(shifts), size=3):
+            shifts[which] = mixed_shift(rng, 600)
+        examples = [_example(rng, shifts[which]) for which in rng.integers(len(shifts), size=BATCH)]
+        inputs, phases, events = (torch.from_numpy(np.stack(column)) for column in zip(*examples, strict=True))
+        found_phases, found_events = model(inputs)
+        misses = functional.binary_cross_entropy_with_logits(found_events, events, reduction="none").sum(1)
+        return functional.cross_entropy(found_phases, phases, ignore_index=-1) + 8 * misses[phases >= 0].mean()
+
+    steps = fit(model, loss, minutes, 4e-3, out)
+    export(model, example, [2], ["phases", "events"], {"job": "rhythm", "classes": PHASES, "steps": steps}, out)

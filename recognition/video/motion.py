@@ -1,0 +1,53 @@
+"""Judges on pixels whether a machine moved, whatever the camera, the light and passers-by did."""
+
+import cv2
+import numpy as np
+
+from recognition import boxes
+from recognition.video.pictures import crop
+from recognition.video.pose import Sighting
+
+SIDE = 128
+MARGIN = 1.35
+_GRID = np.mgrid[4:SIDE:8, 4:SIDE:8][::-1].reshape(2, -1).T
+_PIXELS = np.dstack(np.mgrid[:SIDE, :SIDE][::-1]).astype(np.float32)
+
+
+def motion(before: np.ndarray, now: np.ndarray, was: np.ndarray, sighting: Sighting) -> float:
+    """How far the most moved link went, in hundredths of the machine's size. `was` holds the earlier keypoints."""
+    side = MARGIN * sighting.side
+    corner = boxes.centre(sighting.box) - side / 2
+    old, new = (
+        cv2.cvtColor(crop(p, corner, side, SIDE, cv2.BORDER_REPLICATE), cv2.COLOR_BGR2GRAY) for p in (before, now)
+    )
+    old = cv2.convertScaleAbs(old, alpha=(new.mean() + 1) / (old.mean() + 1))  # a cloud, or the camera's exposure
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    flow.setFinestScale(1)
+    landed = _PIXELS + flow.calc(new, old, None)  # type: ignore[call-overload]
+    drift, _ = cv2.estimateAffine2D(
+        _GRID.astype(np.float32), landed[_GRID[:, 1], _GRID[:, 0]], ransacReprojThreshold=0.7
+    )
+    drift = np.eye(2, 3) if drift is None else drift
+    shift = cv2.magnitude(*cv2.split(landed - cv2.transform(_PIXELS, drift)))
+    steadied = cv2.warpAffine(
+        old, drift, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
+    )
+    # Flow spills from a passing truck onto a plain arm, and misses a jump; the change in the pixels does neither.
+    change = cv2.blur(cv2.absdiff(new, steadied).astype(np.float32), (7, 7))
+    edges = cv2.blur(cv2.morphologyEx(new, cv2.MORPH_GRADIENT, np.ones((3, 3))).astype(np.float32), (7, 7))
+    moved = np.minimum(shift, 6 * change / (edges + 6))
+    links = np.concatenate([_along(points) for points in (sighting.points, was)])
+    x, y = np.moveaxis(((links - corner) * SIDE / side).clip(0, SIDE - 1).astype(int), -1, 0)
+    return float(np.median(moved[y, x], axis=1).max() * 100 * MARGIN / SIDE)
+
+
+def _along(points: np.ndarray) -> np.ndarray:
+    """Nine points on each of the body, boom, stick and bucket."""
+    return np.linspace(points[:-1], points[1:], 9, axis=1)
+
+
+def paint(picture: np.ndarray, sighting: Sighting) -> np.ndarray:
+    """The share of each of 27 colours on the body, to know a machine again."""
+    side = 0.25 * sighting.side
+    patch = crop(picture, sighting.points[:2].mean(0) - side / 2, side, 12).reshape(-1, 3) // 86
+    return np.bincount(patch @ (9, 3, 1), minlength=27) / len(patch)

@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from recognition.errors import BadInput
+
+Polygon = Sequence[Sequence[float]]  # corners in fractions of the picture
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """A still image as upright BGR."""
+    try:
+        data = np.fromfile(path, np.uint8)
+        picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None
+    except OSError as error:
+        raise BadInput(error.strerror) from None
+    except cv2.error:
+        picture = None
+    if picture is None:
+        raise BadInput("not a readable image" if data.size else "the file is empty")
+    return picture
+
+
+def shrink(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Resize without aliasing. Halving first is several times quicker than one area resize."""
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
+    return cv2.resize(picture, size)
+
+
+def warp(
+    picture: np.ndarray, matrix: np.ndarray, size: tuple[int, int], border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
+    """`cv2.warpAffine` that reads only what it needs and does not alias when it shrinks."""
+    corners = np.array([[0, 0, 1], [size[0], 0, 1], [0, size[1], 1], [*size, 1]]) @ cv2.invertAffineTransform(matrix).T
+    x0, y0 = (corners.min(0) - 2).clip(0, np.array(picture.shape[1::-1]) - 1).astype(int)
+    x1, y1 = np.maximum(corners.max(0) + 3, (x0 + 1, y0 + 1)).astype(int)
+    picture, matrix = picture[y0:y1, x0:x1], np.column_stack([matrix[:, :2], matrix @ (x0, y0, 1)])
+    while np.hypot(*matrix[0, :2]) < 0.6 and min(picture.shape[:2]) > 3:
+        height, width = picture.shape[0] // 2, picture.shape[1] // 2
+        picture = cv2.resize(picture[: 2 * height, : 2 * width], (width, height))
+        matrix = np.column_stack([2 * matrix[:, :2], matrix @ (0.5, 0.5, 1)])
+    return cv2.warpAffine(picture, matrix, size, borderMode=border)
+
+
+def crop(
+    picture: np.ndarray, corner: np.ndarray, side: float, pixels: int, border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
+    """The square with this top left corner and side, at `pixels` a side."""
+    return warp(picture, np.column_stack([np.eye(2), -corner]) * pixels / side, (pixels, pixels), border)

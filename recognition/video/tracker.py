@@ -1,0 +1,123 @@
+"""Keeps each excavator's identity. It takes sightings and knows no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from recognition.video.pose import Sighting
+from recognition.video.sightings import SURE_EXCAVATOR, belief, same_machine
+
+REACH = 0.55  # how far a body may be from where it was last, in machine sizes
+SURE_HITS = 3  # sure sightings that confirm a track; they must be half of all the looks since its first
+TRIAL_S = 20  # an unconfirmed track is dropped at this age
+COAST_S = 30  # for this long after the detector last saw it, the pose model alone may follow a machine
+COAST_PRESENCE = 0.9
+SAME_PAINT = 0.8  # a lost machine that turns up elsewhere must look this much like itself
+MAX_TRACKS = 64
+
+
+@dataclass
+class Track:
+    """Plain numbers only, so that it can be stored in a checkpoint."""
+
+    born_s: float
+    seen_s: float
+    detected_s: float
+    box: list[float]
+    body: list[float]
+    size: float
+    paint: list[float]
+    number: int | None = None  # given once confirmed
+    looks: int = 0
+    sure: int = 0
+    points: list[list[float]] = field(default_factory=list)
+    held: list[dict[str, float]] = field(default_factory=list)  # samples not yet handed over
+
+
+@dataclass
+class Tracker:
+    tracks: list[Track] = field(default_factory=list)
+    confirmed: int = 0
+
+    def match(
+        self,
+        time: float,
+        sightings: Sequence[Sighting],
+        look_at: Callable[[np.ndarray], Sighting],
+        paint_of: Callable[[Sighting], np.ndarray],
+    ) -> list[tuple[Track, Sighting]]:
+        """Pair tracks with what is seen now. Call `follow` on each pair afterwards."""
+        self._forget(time)
+        pairs = self._nearest(time, sightings)
+        spare = [s for s in sightings if all(s is not paired for _, paired in pairs)]
+        for track in self._unpaired(pairs):
+            if track.number is not None and time - track.detected_s < COAST_S:
+                sighting = look_at(np.array(track.box))
+                taken = any(same_machine(sighting, other) for other in [*spare, *(s for _, s in pairs)])
+                if sighting.presence > COAST_PRESENCE and _distance(track, sighting) < REACH / 2 and not taken:
+                    pairs.append((track, sighting))
+        for sighting in (s for s in spare if belief(s) >= SURE_EXCAVATOR):
+            self.tracks.append(
+                track := Track(time, time, time, [], sighting.body.tolist(), sighting.side, paint_of(sighting).tolist())
+            )
+            pairs.append((track, sighting))
+        for track in self.tracks:
+            track.looks += 1
+        return pairs
+
+    def follow(self, track: Track, time: float, sighting: Sighting, paint: np.ndarray) -> None:
+        track.seen_s, track.box, track.points = time, sighting.box.tolist(), sighting.points.tolist()
+        track.body = ((sighting.body + track.body) / 2).tolist()
+        track.size += (sighting.side - track.size) * (0.3 if sighting.side > track.size else 0.05)
+        track.paint = (0.9 * np.array(track.paint) + 0.1 * paint).tolist()
+        if sighting.score:
+            track.detected_s = time
+        track.sure += belief(sighting) >= SURE_EXCAVATOR
+        if track.number is None and track.sure >= max(SURE_HITS, track.looks / 2):
+            self._confirm(track)
+
+    def _confirm(self, track: Track) -> None:
+        """A machine that vanished before this one appeared, and looks like it, is this one: the camera or it has moved."""
+        lost = [
+            t
+            for t in self.tracks
+            if t.number is not None and t.seen_s < track.born_s and 0.4 < t.size / track.size < 2.5
+        ]
+        alike = [t for t in lost if np.sqrt(np.multiply(t.paint, track.paint)).sum() > SAME_PAINT]
+        if len(alike) == 1:
+            track.number, track.held = alike[0].number, alike[0].held + track.held
+            self.tracks = [t for t in self.tracks if t is not alike[0]]
+        else:
+            self.confirmed += 1
+            track.number = self.confirmed
+
+    def _nearest(self, time: float, sightings: Sequence[Sighting]) -> list[tuple[Track, Sighting]]:
+        pairs: list[tuple[Track, Sighting]] = []
+        # A faint sighting keeps a track going, but cannot bring a lost one back.
+        options = [
+            (t, s)
+            for t in self.tracks
+            for s in sightings
+            if _distance(t, s) < REACH and (time - t.seen_s < COAST_S or belief(s) >= SURE_EXCAVATOR)
+        ]
+        for track, sighting in sorted(
+            options, key=lambda o: _distance(*o) + 0.3 * (o[0].number is None) - 0.2 * belief(o[1])
+        ):
+            if all(track is not t and sighting is not s for t, s in pairs):
+                pairs.append((track, sighting))
+        return pairs
+
+    def _unpaired(self, pairs: Sequence[tuple[Track, Sighting]]) -> list[Track]:
+        return [track for track in self.tracks if all(track is not paired for paired, _ in pairs)]
+
+    def _forget(self, time: float) -> None:
+        kept = [t for t in self.tracks if t.number is not None or time - t.born_s < TRIAL_S]
+        self.tracks = kept if len(kept) <= MAX_TRACKS else sorted(kept, key=lambda t: -t.seen_s)[:MAX_TRACKS]
+
+
+def _distance(track: Track, sighting: Sighting) -> float:
+    """In machine sizes. A machine seen end on is half as large as from the side; any other size is another machine."""
+    if not 0.3 < sighting.side / track.size < 2.8:
+        return np.inf
+    return float(np.hypot(*(sighting.body - track.body)) / max(track.size, sighting.side))
