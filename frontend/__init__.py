@@ -1,0 +1,1 @@
+"""Pages and charts. Every figure on them is computed in `sitemonitor`."""

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import ValidationError
+
+from sitemonitor import sign_in
+
+
+class SignInForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        who = (self.cleaned_data.get("username", ""), self.request.META["REMOTE_ADDR"] if self.request else "")
+        if not sign_in.may_try(*who):
+            raise ValidationError("Too many attempts. Try again in 15 minutes.")
+        cleaned = super().clean()
+        if self.get_user():
+            sign_in.succeeded(*who)
+        return cleaned
+
+    def has_no_users(self) -> bool:
+        return sign_in.first_user_key() is not None

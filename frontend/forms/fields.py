@@ -1,0 +1,38 @@
+from typing import Any
+
+from django import forms
+
+from sitemonitor.models.base import between, plausible
+from sitemonitor.models.sites import WEEKDAYS
+from sitemonitor.periods import EARLIEST, LATEST
+
+
+class Day(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+    def validate(self, value: Any) -> None:
+        super().validate(value)
+        if value and not EARLIEST.date() <= value <= LATEST.date():
+            raise forms.ValidationError(f"Enter a day between {EARLIEST.year} and {LATEST.year}.")
+
+
+class LocalTime(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+    default_validators = [plausible]
+
+
+class EpochSeconds(forms.FloatField):
+    default_validators = between(EARLIEST.timestamp(), LATEST.timestamp())
+
+
+class Weekdays(forms.MultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def __init__(self) -> None:
+        super().__init__(choices=list(WEEKDAYS.items()), label="Starts on", initial="1234567")
+
+    def prepare_value(self, value: Any) -> list[str]:
+        return list(value or "")
+
+    def clean(self, value: Any) -> str:
+        return "".join(sorted(set(super().clean(value))))

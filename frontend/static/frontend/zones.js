@@ -1,0 +1,31 @@
+// A click on the still adds a corner. The text field holds the corners, so they can be typed as well.
+const field = document.querySelector("[name=polygon]");
+const canvas = document.querySelector(".canvas svg");
+
+function corners() {
+  try {
+    return JSON.parse(field.value).filter(Array.isArray);
+  } catch {
+    return [];
+  }
+}
+
+function draw() {
+  document.querySelector("#draft").setAttribute("points", corners().join(" "));
+  document.querySelector("#corners").setAttribute("d", corners().map((corner) => `M${corner}h0`).join(""));
+}
+
+function keep(list) {
+  field.value = JSON.stringify(list);
+  draw();
+}
+
+canvas.addEventListener("click", ({ clientX, clientY }) => {
+  const { left, top, width, height } = canvas.getBoundingClientRect();
+  // A corner near the edge goes onto it, so that a mask leaves no sliver.
+  const snapped = (share) => (share < 0.015 ? 0 : share > 0.985 ? 1 : Number(share.toFixed(3)));
+  keep([...corners(), [snapped((clientX - left) / width), snapped((clientY - top) / height)]]);
+});
+document.querySelector("#undo-corner").addEventListener("click", () => keep(corners().slice(0, -1)));
+field.addEventListener("input", draw);
+draw();

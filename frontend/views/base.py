@@ -1,0 +1,144 @@
+"""What all of a site's pages share: the check of the user's role, the site's clock, the menu and plain forms."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from frontend.window import Window, chosen
+from sitemonitor import access
+from sitemonitor.actions import sign_offs
+from sitemonitor.models import Cycle, Machine, Recording, Role, Site, Summary
+from sitemonitor.periods import ALWAYS
+from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import queries
+from sitemonitor.timeline.recount import Backlog
+from sitemonitor.units import UNITS, Unit
+
+
+@dataclass
+class Page:
+    request: HttpRequest
+    site: Site
+    role: Role
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.site)
+
+    @cached_property
+    def window(self) -> Window:
+        return chosen(self.schedule, self.request.GET)
+
+    @cached_property
+    def machines(self) -> list[Machine]:
+        return list(self.site.machines.prefetch_related("setups"))
+
+    @property
+    def units(self) -> dict[str, Unit]:
+        return UNITS[self.site.units]
+
+    @property
+    def is_manager(self) -> bool:
+        return self.role >= Role.MANAGER
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role >= Role.ADMIN
+
+    @cached_property
+    def has_figures(self) -> bool:
+        return Summary.objects.filter(machine__site=self.site).exists()
+
+    @cached_property
+    def unassigned(self) -> dict[str, int]:
+        tracks = queries.unassigned(self.site, ALWAYS)
+        return {
+            "tracks": tracks.count(),
+            "cycles": Cycle.objects.filter(track__in=tracks, kind=Cycle.Kind.COUNTED).count(),
+        }
+
+    def is_counting(self) -> bool:
+        reading = Recording.objects.filter(camera__site=self.site, status__in=Recording.ACTIVE)
+        return reading.exists() or Backlog(self.site).exists()
+
+    def sign_offs(self) -> list[tuple[Any, list[sign_offs.Difference]]]:
+        found = sign_offs.outermost(sign_offs.overlapping(self.schedule, self.window.period))
+        return list(zip(found, sign_offs.differences(self.schedule, found), strict=True))
+
+    def menu(self) -> list[tuple[str, str]]:
+        comparable = len(self.machines) > 1 or len(self.schedule.pattern["shifts"]) > 1
+        items = [
+            ("site", "Overview", True),
+            ("time", "Where time went", self.has_figures),
+            ("compare", "Compare", self.has_figures and comparable),
+            ("review", "Review", self.is_manager and (self.machines or self.unassigned["tracks"])),
+            ("report", "Report", self.has_figures),
+            ("sign-offs", "Sign-off", self.has_figures),
+            ("recordings", "Recordings", self.site.cameras.exists()),
+            ("setup", "Set-up", self.is_admin),
+        ]
+        return [(self.url(name), label) for name, label, used in items if used]
+
+    def url(self, name: str, *args: Any) -> str:
+        return reverse(name, args=[self.site.pk, *args])
+
+    def render(self, template: str, **context: Any) -> HttpResponse:
+        return render(self.request, template, {"page": self, "site": self.site, "units": self.units, **context})
+
+    def back(self, name: str = "site") -> HttpResponse:
+        """To the page that a form was sent from."""
+        target = self.request.POST.get("next", "")
+        return redirect(
+            target if target.startswith("/") and url_has_allowed_host_and_scheme(target, None) else self.url(name)
+        )
+
+    @contextmanager
+    def reporting(self, success: str) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            messages.error(self.request, " ".join(error.messages))
+        else:
+            messages.success(self.request, success)
+
+
+def site_view(role: Role) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def respond(request: HttpRequest, site_id: int, **arguments: Any) -> HttpResponseBase:
+            site = get_object_or_404(Site, pk=site_id)
+            page = Page(request, site, access.require(request.user, site, role))
+            with timezone.override(site.zone):
+                return view(page, **arguments)
+
+        return respond
+
+    return decorate
+
+
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def submitted(form: forms.BaseForm, action: Callable[[], object]) -> bool:
+    """Does what a valid form asks for, wholly or not at all. What the action refuses shows on the form."""
+    if not form.is_valid():
+        return False
+    try:
+        with transaction.atomic():
+            action()
+    except ValidationError as error:
+        form.add_error(None, error.messages)
+    return not form.errors

@@ -1,0 +1,134 @@
+"""The pages of figures. They choose what to show; `sitemonitor.kpis` computes it."""
+
+from django.core.paginator import Page as ListPage
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django_htmx.http import HttpResponseClientRefresh
+
+from frontend import charts
+from frontend.views.base import Page, site_view
+from sitemonitor.kpis import figures, plan, technique
+from sitemonitor.models import Cycle, Machine, Role
+from sitemonitor.timeline import queries
+
+ROWS_PER_PAGE = 15
+
+
+def shown(page: Page) -> list[figures.Figures]:
+    """Each machine's figures for the window, less retired machines that have none."""
+    rows = figures.total(page.schedule, page.machines, page.window.period)
+    return [
+        r
+        for r in rows
+        if r.machine and (r.totals or not r.machine.retired_on or r.machine.retired_on > page.window.first)
+    ]
+
+
+def stepped(page: Page, machines: list[Machine], by: str) -> list[list[figures.Figures]]:
+    return figures.measure(page.schedule, machines, figures.split(page.schedule, page.window.period, by))
+
+
+def paged(page: Page, rows: QuerySet, name: str) -> ListPage:
+    return Paginator(rows, ROWS_PER_PAGE).get_page(page.request.GET.get(name))
+
+
+def _overview_chart(page: Page, machines: list[Machine]) -> charts.Figure:
+    if not page.window.is_detailed:
+        return charts.utilization_map(page.site, stepped(page, machines, page.window.step), page.window.step)
+    states = queries.states(page.schedule, machines, page.window.period)
+    return charts.timeline(page.site, states, queries.worth_showing(page.schedule, states, page.window.period))
+
+
+@site_view(Role.VIEWER)
+def site(page: Page) -> HttpResponse:
+    if page.has_figures and page.request.headers.get("HX-Request"):
+        # The page of first steps, waiting for the first figures, asks to be replaced.
+        return HttpResponseClientRefresh()
+    if not page.has_figures:
+        return page.render("start.html", recording=page.site.cameras.filter(recordings__isnull=False).exists())
+    period, rows = page.window.period, shown(page)
+    machines = [row.machine for row in rows if row.machine]
+    plans = plan.plans(page.schedule, rows, period)
+    return page.render(
+        "site.html",
+        window=page.window,
+        total=figures.combined(rows, period),
+        plans=plans,
+        verdict=plan.overall(plans),
+        behind=plan.behind(plans),
+        overview=machines and _overview_chart(page, machines),
+        stops=queries.longest_stops(page.schedule, machines, period),
+    )
+
+
+@site_view(Role.VIEWER)
+def machine(page: Page, pk: int) -> HttpResponse:
+    subject = get_object_or_404(page.site.machines.prefetch_related("setups"), pk=pk)
+    window, period, site = page.window, page.window.period, page.site
+    [total] = figures.total(page.schedule, [subject], period)
+    steps = figures.trimmed([rows[0] for rows in stepped(page, [subject], window.step)])
+    cycles = queries.cycles([subject], period)
+    means = technique.means(cycles)
+    drawn = {
+        "production": charts.production(site, steps, window.step, page.units["volume"]),
+        "pace": charts.pace(site, steps, window.step),
+        "spread": charts.spread(technique.time_spread(total.totals), "Seconds", 1),
+        "phases": charts.phases(means),
+        "slew": charts.spread(technique.slew_spread(cycles), "Degrees", technique.SLEW_STEP_DEG),
+    }
+    if window.is_detailed:
+        states = queries.states(page.schedule, [subject], period)
+        view = queries.worth_showing(page.schedule, states, period)
+        drawn |= {"timeline": charts.timeline(site, states, view), "trend": charts.cycle_dots(site, list(cycles), view)}
+    else:
+        drawn["trend"] = charts.cycle_trend(site, steps, window.step)
+    return page.render(
+        "machine.html",
+        window=window,
+        machine=subject,
+        total=total,
+        plan=plan.plans(page.schedule, [total], period)[0],
+        idle_cost=total.idle_cost(site.fuel_price),
+        means=means,
+        charts=drawn,
+        cycles=paged(page, cycles.exclude(kind=Cycle.Kind.ABNORMAL), "cycles"),
+        abnormal=paged(page, cycles.filter(kind=Cycle.Kind.ABNORMAL), "abnormal"),
+        loads=paged(page, queries.loads([subject], period), "loads"),
+        stops=paged(page, queries.stops(page.schedule, [subject], period), "stops"),
+    )
+
+
+@site_view(Role.VIEWER)
+def time(page: Page) -> HttpResponse:
+    rows = shown(page)
+    total = figures.combined(rows, page.window.period)
+    return page.render(
+        "time.html",
+        window=page.window,
+        total=total,
+        idle_cost=total.idle_cost(page.site.fuel_price),
+        rows=[(row, plan.one_more_truck_m3(row)) for row in rows],
+        shares=charts.time_shares(rows),
+    )
+
+
+@site_view(Role.VIEWER)
+def compare(page: Page) -> HttpResponse:
+    rows = shown(page)
+    groups = [("Machines", [(str(row.machine), row) for row in rows])]
+    if page.schedule.has_shifts:
+        shifts = figures.per_shift(page.schedule, page.machines, page.window.period)
+        groups.append(("Shifts", [(row.shift or "Outside shifts", row) for row in shifts]))
+    volume = page.units["volume"]
+    compared = [
+        {
+            "title": title,
+            "rows": named,
+            "volume": charts.bars([(name, volume.shown(row.loose_m3)) for name, row in named], f"Loose {volume}"),
+            "pace": charts.bars([(name, row.cycles_per_hour) for name, row in named], "Cycles per hour"),
+        }
+        for title, named in groups
+    ]
+    return page.render("compare.html", window=page.window, groups=compared)

@@ -1,0 +1,84 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from frontend.formats import evidence_url
+from frontend.forms.review import RetimeForm
+from frontend.views.base import Page, posted, site_view, submitted
+from frontend.views.dashboards import paged
+from sitemonitor import clips
+from sitemonitor.actions import recordings
+from sitemonitor.models import Recording, Role, Track
+
+
+def _own(page: Page, pk: int) -> Recording:
+    return get_object_or_404(Recording, pk=pk, camera__site=page.site)
+
+
+@site_view(Role.VIEWER)
+def listing(page: Page) -> HttpResponse:
+    rows = paged(page, Recording.objects.filter(camera__site=page.site).select_related("camera"), "page")
+    return page.render("recordings.html", recordings=rows, busy=any(recording.is_active for recording in rows))
+
+
+@site_view(Role.VIEWER)
+def detail(page: Page, pk: int) -> HttpResponse:
+    recording = _own(page, pk)
+    return page.render(
+        "recording.html",
+        recording=recording,
+        cycles=recordings.cycles_in(recording),
+        tracks=paged(page, recording.tracks.filter(complete=True).select_related("machine"), "page"),
+        watch=evidence_url(page.site, recording.period, camera=recording.camera_id),
+    )
+
+
+@never_cache
+@site_view(Role.VIEWER)
+def still(page: Page, pk: int) -> HttpResponse:
+    recording = _own(page, pk)
+    return HttpResponse(clips.still(recording, recording.period.middle_s), "image/jpeg")
+
+
+@never_cache
+@site_view(Role.VIEWER)
+def track_still(page: Page, pk: int) -> HttpResponse:
+    track = get_object_or_404(Track, pk=pk, complete=True, recording__camera__site=page.site)
+    return HttpResponse(clips.still(track.recording, track.period.start_s, track.first_box), "image/jpeg")
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def analyze(page: Page, pk: int) -> HttpResponse:
+    with page.reporting("The video is queued to be read again."):
+        recordings.analyze_again(_own(page, pk))
+    return redirect(page.url("recording", pk))
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def cancel(page: Page, pk: int) -> HttpResponse:
+    with page.reporting("Reading is cancelled."):
+        recordings.cancel(_own(page, pk))
+    return redirect(page.url("recording", pk))
+
+
+@site_view(Role.MANAGER)
+def retime(page: Page, pk: int) -> HttpResponse:
+    recording = _own(page, pk)
+    form = RetimeForm(posted(page.request), initial={"started_at": recording.started_at})
+    if submitted(form, lambda: recordings.retime(recording, form.cleaned_data["started_at"])):
+        return redirect(page.url("recording", pk))
+    intro = "Its cycles move with it, and so do the corrections that were made on it."
+    return page.render("form.html", form=form, title=f"Start of {recording}", intro=intro)
+
+
+@site_view(Role.ADMIN)
+def delete(page: Page, pk: int) -> HttpResponse:
+    recording = _own(page, pk)
+    if page.request.method == "POST":
+        with page.reporting(f"{recording} is deleted."):
+            recordings.delete(recording, with_history="with_history" in page.request.POST)
+        return redirect(page.url("recordings"))
+    return page.render("delete.html", subject=recording, recording=recording, cycles=recordings.cycles_in(recording))

@@ -1,0 +1,106 @@
+"""Evidence, and the corrections that people make on it."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from frontend.forms.review import AdditionForm, EvidenceQuery, TallyForm, TrackForm, VerdictForm
+from frontend.views.base import Page, posted, site_view, submitted
+from frontend.views.dashboards import paged
+from sitemonitor import clips
+from sitemonitor.actions import corrections
+from sitemonitor.api.timeline_serializers import stamp
+from sitemonitor.models import Correction, Cycle, Reason, Role, Track
+from sitemonitor.periods import ALWAYS, moment
+from sitemonitor.timeline import queries
+
+MAX_LISTED = 30
+MAX_TRACKS = 6
+
+
+def _clip_url(part: clips.Part) -> str:
+    span = {"from": stamp(part.period.start), "to": stamp(part.period.end), "at": stamp(moment(part.period.middle_s))}
+    return f"{reverse('api:clip')}?{urlencode({'camera': part.recording.camera_id, **span})}"
+
+
+@site_view(Role.VIEWER)
+def evidence(page: Page) -> HttpResponse:
+    form = EvidenceQuery(page.site, page.request.GET)
+    if not form.is_valid():
+        raise BadRequest("That link names no machine or camera of this site, or no span of up to two days.")
+    machine, period = form.cleaned_data["machine"], form.cleaned_data["period"]
+    camera = form.cleaned_data["camera"] or next(iter(clips.cameras_on(machine, period)), None)
+    machines = [machine] if machine else []
+    return page.render(
+        "evidence.html",
+        machine=machine,
+        camera=camera,
+        period=period,
+        parts=[(part, _clip_url(part)) for part in clips.playlist(camera, period)] if camera else [],
+        cycles=queries.cycles(machines, period)[:MAX_LISTED],
+        stops=queries.stops(page.schedule, machines, period)[:MAX_LISTED],
+        reasons=Reason.choices,
+    )
+
+
+@site_view(Role.MANAGER)
+def review(page: Page) -> HttpResponse:
+    period, machines = page.window.period, page.machines
+    tracks = queries.unassigned(page.site, ALWAYS).select_related("recording__camera")[:MAX_TRACKS]
+    unexplained = queries.stops(page.schedule, machines, period).filter(reviewed=False, reason=Reason.OTHER)
+    return page.render(
+        "review.html",
+        window=page.window,
+        tracks=[(track, track.cycle_set.filter(kind=Cycle.Kind.COUNTED).count()) for track in tracks],
+        cycles=paged(page, queries.to_review(machines, period).select_related("machine"), "cycles"),
+        stops=paged(page, unexplained.select_related("machine").order_by("-seconds", "pk"), "stops"),
+        corrections=paged(page, queries.corrections(page.site, period).reverse(), "corrections"),
+        reasons=Reason.choices,
+    )
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def correct(page: Page) -> HttpResponse:
+    form = VerdictForm(page.site, page.request.POST)
+    with page.reporting("The correction is saved."):
+        if not form.is_valid():
+            raise ValidationError("That correction is incomplete.")
+        corrections.make(page.request.user, **form.said())
+    return page.back("review")
+
+
+@site_view(Role.MANAGER)
+def enter(page: Page, kind: str) -> HttpResponse:
+    shape = TallyForm if kind == Correction.Kind.TALLY else AdditionForm
+    form = shape(page.site, posted(page.request), initial=page.request.GET.dict())
+    if submitted(form, lambda: corrections.make(page.request.user, kind=kind, **form.cleaned_data)):
+        messages.success(page.request, "The correction is saved.")
+        return redirect(f"{page.url('review')}?day={form.cleaned_data['at'].date()}")
+    return page.render("form.html", form=form, title=form.title, intro=form.intro)
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def name_track(page: Page, pk: int) -> HttpResponse:
+    track = get_object_or_404(Track, pk=pk, complete=True, recording__camera__site=page.site)
+    form = TrackForm(page.site, page.request.POST)
+    with page.reporting("The track is named."):
+        if not form.is_valid():
+            raise ValidationError("Choose one of this site's machines.")
+        corrections.name_track(page.request.user, track, form.cleaned_data["machine"])
+    return page.back("review")
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def undo(page: Page, pk: int) -> HttpResponse:
+    correction = get_object_or_404(page.site.corrections, pk=pk)
+    with page.reporting("The correction is undone."):
+        corrections.undo(page.request.user, correction)
+    return page.back("review")

@@ -1,0 +1,106 @@
+"""The set-up pages, for a site's admins."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from frontend.forms import setup as forms
+from frontend.views.base import Page, posted, site_view, submitted
+from sitemonitor.actions import setups
+from sitemonitor.kpis.preview import preview
+from sitemonitor.models import Recording, Role, Setup, Site, Zone
+
+EDITED: dict[str, tuple[str, type[forms.OnSite]]] = {
+    "machine": ("machines", forms.MachineForm),
+    "camera": ("cameras", forms.CameraForm),
+    "shift": ("shifts", forms.ShiftForm),
+    "break": ("breaks", forms.BreakForm),
+    "material": ("materials", forms.MaterialForm),
+    "member": ("memberships", forms.MemberForm),
+}
+
+
+def _rows(site: Site, kind: str) -> QuerySet:
+    if kind in EDITED:
+        return getattr(site, EDITED[kind][0]).all()
+    if kind == "zone":
+        return Zone.objects.filter(camera__site=site)
+    if kind == "bucket":
+        return Setup.objects.filter(machine__site=site)
+    raise Http404
+
+
+@site_view(Role.ADMIN)
+def overview(page: Page) -> HttpResponse:
+    return page.render("setup.html", members=page.site.memberships.select_related("user"))
+
+
+@site_view(Role.ADMIN)
+def site(page: Page) -> HttpResponse:
+    form = forms.SiteForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk))
+    if submitted(form, form.save):
+        return redirect(page.url("setup"))
+    return page.render("form.html", form=form, title="Site")
+
+
+@site_view(Role.ADMIN)
+def edit(page: Page, kind: str, pk: int | None = None) -> HttpResponse:
+    if kind not in EDITED:
+        raise Http404
+    row = None if pk is None else get_object_or_404(_rows(page.site, kind), pk=pk)
+    form = EDITED[kind][1](page.site, posted(page.request), instance=row)
+    title = str(row) if row else f"New {kind}"
+    if submitted(form, form.save):
+        messages.success(page.request, f"{form.instance} is saved.")
+        first_steps = kind in ("machine", "camera") and not row and not page.has_figures
+        return redirect(page.url("site" if first_steps else "setup"))
+    template = "machine_form.html" if kind == "machine" else "form.html"
+    return page.render(template, form=form, title=title, row=row, delete_url=row and page.url("remove", kind, pk))
+
+
+@site_view(Role.ADMIN)
+def remove(page: Page, kind: str, pk: int) -> HttpResponse:
+    row = get_object_or_404(_rows(page.site, kind), pk=pk)
+    if page.request.method != "POST":
+        return page.render("delete.html", subject=row, kind=kind)
+    with page.reporting(f"{row} is deleted."):
+        setups.remove(row)
+    return redirect(page.url("zones", row.camera_id) if kind == "zone" else page.url("setup"))
+
+
+@site_view(Role.ADMIN)
+def zones(page: Page, pk: int) -> HttpResponse:
+    camera = get_object_or_404(page.site.cameras, pk=pk)
+    form = forms.ZoneForm(page.site, posted(page.request), instance=Zone(camera=camera))
+    if submitted(form, form.save):
+        return redirect(page.url("zones", pk))
+    recording = camera.recordings.filter(status=Recording.Status.DONE).first()
+    return page.render("zones.html", camera=camera, form=form, recording=recording)
+
+
+@site_view(Role.ADMIN)
+def thresholds(page: Page) -> HttpResponse:
+    day = page.window.first
+    form = forms.ThresholdsForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk), initial={"day": day})
+    if "save" in page.request.POST and submitted(form, form.save):
+        messages.success(page.request, "The thresholds are saved, and every open day is recounted with them.")
+        return redirect(page.url("setup"))
+    rows: list[Any] = []
+    if form.is_valid():
+        day = form.cleaned_data["day"] or day
+        rows = [preview(page.schedule, machine, day, form.instance.rules) for machine in page.machines]
+    return page.render("thresholds.html", form=form, title="Thresholds", rows=rows, day=day)
+
+
+@site_view(Role.ADMIN)
+def calibrate(page: Page, pk: int) -> HttpResponse:
+    machine = get_object_or_404(page.site.machines, pk=pk)
+    form = forms.CalibrationForm(machine, posted(page.request))
+    if "save" in page.request.POST and submitted(form, form.save):
+        messages.success(page.request, f"The fill of {machine} is calibrated.")
+        return redirect(page.url("edit", "machine", pk))
+    result = form.cleaned_data["result"] if form.is_valid() else None
+    return page.render("calibrate.html", form=form, title=f"Calibrate the fill of {machine}", result=result)

@@ -1,0 +1,139 @@
+"""The period that a page shows, from its query string, with the ways to step from it."""
+
+import time
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import QueryDict
+from django.utils.dateformat import format as formatted
+
+from sitemonitor.periods import DAY, EARLIEST, LATEST, Period
+from sitemonitor.schedule import ONE_DAY, NamedPeriod, Schedule, end_of_month
+from sitemonitor.timeline import queries
+
+MAX_DAYS = 400
+DATE = "D j M Y"
+
+
+class Choice(forms.Form):
+    day = forms.DateField(required=False)
+    shift = forms.IntegerField(required=False, min_value=0)
+    month = forms.DateField(required=False, input_formats=["%Y-%m"])
+    year = forms.DateField(required=False, input_formats=["%Y"])
+    first = forms.DateField(required=False)
+    last = forms.DateField(required=False)
+
+
+@dataclass
+class Window:
+    schedule: Schedule
+    kind: str
+    first: date
+    last: date
+    shift: NamedPeriod | None = None
+
+    @property
+    def period(self) -> Period:
+        return self.shift.period if self.shift else self.schedule.days_from(self.first, self.last)
+
+    @property
+    def is_detailed(self) -> bool:
+        return self.period.seconds <= queries.DETAIL_S
+
+    @property
+    def step(self) -> str:
+        """What charts and tables of this period are grouped by."""
+        return "hour" if self.is_detailed else "day" if self.period.seconds < 100 * DAY else "month"
+
+    @property
+    def label(self) -> str:
+        if self.kind == "range":
+            return f"{formatted(self.first, 'j M Y')} to {formatted(self.last, 'j M Y')}"
+        text = formatted(self.first, {"month": "F Y", "year": "Y"}.get(self.kind, DATE))
+        return f"{self.shift.name}, {text}" if self.shift else text
+
+    @property
+    def query(self) -> str:
+        if self.shift:
+            return urlencode({"day": self.first, "shift": _shifts_of(self.schedule, self.first).index(self.shift)})
+        if self.kind == "range":
+            return urlencode({"first": self.first, "last": self.last})
+        return urlencode({self.kind: self.first.isoformat()[: {"day": 10, "month": 7, "year": 4}[self.kind]]})
+
+    def earlier(self) -> "Window":
+        return self._beside(-1)
+
+    def later(self) -> "Window":
+        return self._beside(1)
+
+    def _beside(self, way: int) -> "Window":
+        if self.shift:
+            near = self.schedule.shifts(self.period.widened(8 * DAY))
+            beyond = [shift for shift in near[::way] if way * (shift.period.start_s - self.period.start_s) > 0]
+            if beyond:
+                return _of_shift(self.schedule, beyond[0])
+        if self.kind == "range":
+            length = way * (self.last - self.first + ONE_DAY)
+            return Window(self.schedule, "range", self.first + length, self.last + length)
+        day = self.last + ONE_DAY if way > 0 else self.first - ONE_DAY
+        return _around(self.schedule, "day" if self.shift else self.kind, day)
+
+    def options(self) -> list[tuple[str | None, "Window"]]:
+        """The shifts, day, month and year of its latest day that has begun."""
+        day = max(self.first, min(self.last, self.schedule.site.today()))
+        shifts = [(shift.name, _of_shift(self.schedule, shift)) for shift in _shifts_of(self.schedule, day)]
+        return shifts + [(kind.title(), _around(self.schedule, kind, day)) for kind in ("day", "month", "year")]
+
+
+def _shifts_of(schedule: Schedule, day: date) -> list[NamedPeriod]:
+    return [shift for shift in schedule.shifts(schedule.day(day)) if shift.period.start_s in schedule.day(day)]
+
+
+def _of_shift(schedule: Schedule, shift: NamedPeriod) -> Window:
+    day = schedule.date_of(shift.period.start_s)
+    return Window(schedule, "shift", day, day, shift)
+
+
+def _around(schedule: Schedule, kind: str, day: date) -> Window:
+    first, last = {
+        "day": (day, day),
+        "month": (day.replace(day=1), end_of_month(day)),
+        "year": (day.replace(month=1, day=1), day.replace(month=12, day=31)),
+    }[kind]
+    return Window(schedule, kind, first, last)
+
+
+def _latest(schedule: Schedule) -> Window:
+    """The running shift once its day has figures; otherwise the last day that has any."""
+    known = queries.extent(list(schedule.site.machines.all()))
+    now = time.time()
+    for shift in schedule.shifts(Period(now, now + 1)):
+        if not known or known.end_s > shift.period.start_s:
+            return _of_shift(schedule, shift)
+    return _around(schedule, "day", schedule.dates(known)[-1] if known else schedule.site.today())
+
+
+def chosen(schedule: Schedule, query: QueryDict) -> Window:
+    asked = _valid(query)
+    if first := asked["first"] or asked["last"]:
+        first, last = sorted([first, asked["last"] or first])
+        if (last - first).days >= MAX_DAYS:
+            raise BadRequest(f"A page shows up to {MAX_DAYS} days.")
+        return Window(schedule, "day" if first == last else "range", first, last)
+    if asked["day"] and asked["shift"] is not None:
+        for shift in _shifts_of(schedule, asked["day"])[asked["shift"] :]:
+            return _of_shift(schedule, shift)
+    kind = next((kind for kind in ("day", "month", "year") if asked[kind]), None)
+    return _around(schedule, kind, asked[kind]) if kind else _latest(schedule)
+
+
+def _valid(query: QueryDict) -> dict[str, Any]:
+    form = Choice(query)
+    days = [value for value in form.cleaned_data.values() if isinstance(value, date)] if form.is_valid() else None
+    if days is None or not all(EARLIEST.date() <= day <= LATEST.date() for day in days):
+        raise BadRequest("That is not a date that this page can show.")
+    return form.cleaned_data

@@ -1,0 +1,1 @@
+"""The Django project: models, the timeline and its figures, the API and the commands."""

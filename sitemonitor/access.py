@@ -1,0 +1,32 @@
+"""Who may do what on which site. A superuser is an admin of every site, and alone may add one."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+
+from sitemonitor.models import Membership, Role, Site
+
+
+def sites(user: Any) -> QuerySet[Site]:
+    return Site.objects.all() if user.is_superuser else Site.objects.filter(memberships__user=user.pk)
+
+
+def require(user: Any, site: Site, role: Role) -> Role:
+    """The user's role. To an outsider, a site looks as if it did not exist."""
+    own = Role.ADMIN if user.is_superuser else _role(user, site)
+    if own < role:
+        raise PermissionDenied(f"Only this site's {role.label.lower()}s can do this.")
+    return own
+
+
+def _role(user: Any, site: Site) -> Role:
+    if membership := Membership.objects.filter(site=site, user=user.pk).first():
+        return Role(membership.role)
+    raise Http404
+
+
+def require_superuser(user: Any) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only a superuser can do this.")

@@ -1,0 +1,139 @@
+import hashlib
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from sitemonitor import tasks
+from sitemonitor.actions import sign_offs
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Camera, Chunk, Cycle, Recording
+from sitemonitor.timeline import recount, stale
+
+Status = Recording.Status
+
+
+def add(camera: Camera, started_at: datetime, file: File, user: Any) -> tuple[Recording, bool]:
+    """The recording and whether it is new: a file that is sent again is the recording that it was before."""
+    if file.size > settings.MAX_UPLOAD_BYTES:
+        raise ValidationError(f"The file is larger than {settings.MAX_UPLOAD_BYTES / 1024**3:g} GiB.")
+    digest = hashlib.sha256()
+    for block in file.chunks():
+        digest.update(block)
+    start = started_at + timedelta(seconds=camera.clock_offset_s)
+    recording = Recording(camera=camera, name=str(file.name)[:255], sha256=digest.hexdigest(), uploaded_by=user)
+    recording.started_at, recording.start, recording.end = started_at, start, start
+    with transaction.atomic():
+        camera.site.lock()
+        if same := _already_here(recording):
+            return same, False
+        recording.file.save(recording.name, file)
+        tasks.queue("analyze", recording.pk, recording.ticket)
+    return recording, True
+
+
+def _already_here(recording: Recording) -> Recording | None:
+    """Refuses the same footage at a second time, where it would be paid for twice."""
+    camera = recording.camera
+    copies = Recording.objects.filter(sha256=recording.sha256, status__in=[*Recording.ACTIVE, Status.DONE])
+    copies = copies.filter(Q(camera=camera) | Q(camera__machines__in=camera.machines.all())).exclude(pk=recording.pk)
+    if other := copies.exclude(started_at=recording.started_at).first():
+        start = other.started_at.astimezone(camera.site.zone)
+        raise Conflict(
+            f"This file is already here as “{other}”, starting {start:%Y-%m-%d %H:%M:%S}. "
+            "If that time is wrong, change it on that recording."
+        )
+    return copies.filter(camera=camera).first()
+
+
+def _locked(recording: Recording) -> Recording:
+    recording.camera.site.lock()
+    recording.refresh_from_db()
+    return recording
+
+
+@transaction.atomic
+def analyze_again(recording: Recording) -> None:
+    """Its figures stand until the new reading is complete."""
+    if _locked(recording).is_active:
+        return
+    if same := _already_here(recording):
+        raise Conflict(f"This file is already here as “{same}”.")
+    recording.tracks.filter(complete=False).delete()
+    recording.status, recording.progress, recording.error, recording.checkpoint = Status.QUEUED, 0, "", ""
+    recording.fully_read, recording.attempts, recording.heartbeat = False, 0, timezone.now()
+    recording.ticket += 1
+    recording.save()
+    tasks.queue("analyze", recording.pk, recording.ticket)
+
+
+@transaction.atomic
+def cancel(recording: Recording) -> None:
+    if not _locked(recording).is_active:
+        return
+    recording.tracks.filter(complete=False).delete()
+    counts = recording.tracks.exists()
+    recording.status, recording.progress = (Status.DONE, 1) if counts else (Status.CANCELLED, 0)
+    recording.ticket += 1
+    recording.save()
+
+
+@transaction.atomic
+def retime(recording: Recording, started_at: datetime) -> None:
+    """Moves a recording, with its signals and the corrections made on it, to where its camera's clock puts it."""
+    _check_free(_locked(recording))
+    shift = started_at + timedelta(seconds=recording.camera.clock_offset_s) - recording.start
+    _withdraw(recording)
+    moved = {"start": F("start") + shift, "end": F("end") + shift}
+    Chunk.objects.filter(track__recording=recording).update(**moved)
+    recording.tracks.update(**moved)
+    recording.corrections.update(at=F("at") + shift, until=F("until") + shift)
+    recording.started_at, recording.start, recording.end = started_at, recording.start + shift, recording.end + shift
+    recording.needs_binding = True
+    recording.save()
+    _withdraw(recording)
+
+
+@transaction.atomic
+def apply_clock(camera: Camera) -> None:
+    for recording in camera.recordings.all():
+        retime(recording, recording.started_at)
+
+
+def cycles_in(recording: Recording) -> int:
+    tracks = recording.tracks.all()
+    own = Q(machine__in=tracks.values("machine"), camera=recording.camera) | Q(track__in=tracks)
+    return Cycle.objects.filter(own, kind=Cycle.Kind.COUNTED, dump_at__range=(recording.start, recording.end)).count()
+
+
+@transaction.atomic
+def delete(recording: Recording, with_history: bool) -> None:
+    _check_free(_locked(recording))
+    if not with_history and recording.tracks.filter(complete=True).exists():
+        raise Conflict(
+            f"Deleting “{recording}” removes its {cycles_in(recording)} cycles and its working and idle time "
+            "from the figures. Confirm that to go on."
+        )
+    _withdraw(recording)
+    storage, name = recording.file.storage, str(recording.file.name)
+    recording.delete()
+    transaction.on_commit(lambda: storage.delete(name))
+
+
+def _check_free(recording: Recording) -> None:
+    if recording.is_active:
+        raise Conflict(f"“{recording}” is being read. Wait for that, or cancel it.")
+    if sign_off := sign_offs.holding(recording):
+        raise Conflict(f"“{recording}” is evidence for {sign_off}, which is signed off. Reopen that first.")
+
+
+def _withdraw(recording: Recording) -> None:
+    for track in recording.tracks.filter(complete=True):
+        stale.track(track)
+    stale.following(recording)
+    recount.soon(recording.camera.site, recording.period)

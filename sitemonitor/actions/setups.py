@@ -1,0 +1,124 @@
+"""Dated changes to what a machine digs with, and removing parts of a site's set-up."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Model, ProtectedError, RestrictedError
+
+from sitemonitor.errors import Conflict
+from sitemonitor.kpis import figures
+from sitemonitor.models import Machine, Material, Membership, Role, Setup
+from sitemonitor.models.machines import BEGINNING
+from sitemonitor.schedule import Schedule
+
+FIELDS = ["bucket_m3", "fill", "material", "target_m3", "target_loads"]
+# What a measured total can be compared with, and in which kind of unit.
+MEASURES = {
+    "truck_tonnes": ("Weighed: what left in trucks", "weight"),
+    "bank_m3": ("Surveyed: the volume of the cut", "volume"),
+    "loose_m3": ("Surveyed: the loose volume of all that was moved", "volume"),
+}
+PLAUSIBLE_FILL = (0.3, 1.5)
+MIN_CALIBRATION_COVERAGE = 0.9
+
+
+def default_date(machine: Machine) -> date:
+    """Today where there is history to leave alone."""
+    return machine.site.today() if machine.pk and machine.summaries.exists() else BEGINNING
+
+
+@transaction.atomic
+def change(machine: Machine, valid_from: date | None = None, **values: Any) -> Setup:
+    """Applies from a day until the machine's next change. What is not given stays as it was on that day."""
+    day = valid_from or default_date(machine)
+    setup = machine.setups.filter(valid_from__lte=day).last() or Setup(machine=machine)
+    if setup.pk and all(getattr(setup, name) == value for name, value in values.items()):
+        return setup
+    if setup.pk and setup.valid_from != day:
+        setup.pk, setup.valid_from, setup.note = None, day, ""
+    if (material := values.get("material", setup.material)) != setup.material:
+        values |= _numbers(material)
+    for name, value in values.items():
+        setattr(setup, name, value)
+    if material and material.site_id != machine.site_id:
+        raise ValidationError("That material belongs to another site.")
+    setup.clean_fields(exclude=["bank_density", "swell"])
+    setup.save()
+    return setup
+
+
+def _numbers(material: Material | None) -> dict[str, float | None]:
+    return {name: getattr(material, name) if material else None for name in ("bank_density", "swell")}
+
+
+@transaction.atomic
+def apply_material(material: Material, day: date) -> None:
+    """Gives a material's numbers, from a day on, to the machines that dig it then or later."""
+    for machine in material.site.machines.all():
+        for valid_from in [day, *machine.setups.filter(valid_from__gt=day).values_list("valid_from", flat=True)]:
+            if machine.setup_on(valid_from).material == material:
+                change(machine, valid_from, **_numbers(material))
+
+
+@dataclass
+class Calibration:
+    counted: figures.Figures
+    fill_before: float
+    fill: float
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Buckets that no camera saw are in the measured total too, and would be put down to fuller buckets."""
+        return (self.counted.coverage or 0) < MIN_CALIBRATION_COVERAGE
+
+
+def calibration(machine: Machine, first: date, last: date, measure: str, measured: float) -> Calibration:
+    """The fill at which the cycles of some days add up to a weighed or surveyed total."""
+    schedule = Schedule(machine.site)
+    setups = [machine.setup_on(first), *machine.setups.filter(valid_from__gt=first, valid_from__lte=last)]
+    if len({setup.fill for setup in setups}) > 1:
+        raise ValidationError("The fill changed within these days. Choose days with one fill.")
+    [counted] = figures.total(schedule, [machine], schedule.days_from(first, last))
+    computed = getattr(counted, measure)
+    if computed is None:
+        raise ValidationError("Give the machine a material for these days first.")
+    if not computed:
+        raise ValidationError("No such cycles were counted on these days.")
+    fill = round(setups[0].fill * measured / computed, 4)
+    if not PLAUSIBLE_FILL[0] <= fill <= PLAUSIBLE_FILL[1]:
+        raise ValidationError(f"That would make the fill {fill:.2f}. Check the total, the days and the bucket's size.")
+    return Calibration(counted, setups[0].fill, fill)
+
+
+@transaction.atomic
+def calibrate(machine: Machine, first: date, last: date, fill: float) -> None:
+    note = f"Fill calibrated on {first} to {last}"
+    for day in [
+        first,
+        *machine.setups.filter(valid_from__gt=first, valid_from__lte=last).values_list("valid_from", flat=True),
+    ]:
+        change(machine, day, fill=fill, note=note)
+
+
+def check_not_last_admin(membership: Membership) -> None:
+    admins = membership.site.memberships.filter(role=Role.ADMIN)
+    if list(admins) == [membership]:
+        raise Conflict("This is the site's only admin. Make someone else an admin first.")
+
+
+@transaction.atomic
+def remove(row: Model) -> None:
+    """Deletes a row only where no history depends on it."""
+    if isinstance(row, Setup) and row.is_first:
+        raise Conflict("A machine needs its first bucket. Change it instead.")
+    if isinstance(row, Membership):
+        check_not_last_admin(row)
+    try:
+        row.delete()
+    except (ProtectedError, RestrictedError) as error:
+        kinds = ", ".join(sorted({str(other._meta.verbose_name_plural) for other in error.args[1]}))
+        advice = " Retire it instead." if isinstance(row, Machine) else ""
+        raise Conflict(f"“{row}” cannot be deleted, because these depend on it: {kinds}.{advice}") from error

@@ -1,0 +1,107 @@
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from sitemonitor.errors import Conflict
+from sitemonitor.kpis import figures
+from sitemonitor.kpis.totals import Totals
+from sitemonitor.models import Cycle, Recording, SignOff, Site, Summary
+from sitemonitor.periods import Period, hull
+from sitemonitor.schedule import NamedPeriod, Schedule
+from sitemonitor.timeline import queries, recount, stale
+
+COMPARED = ("cycles", "loads", "loose_m3", "truck_m3", "tonnes", "working_s", "idle_s")
+
+
+@transaction.atomic
+def close(user: Any, site: Site, first: date, last: date, note: str = "") -> SignOff:
+    site.lock()
+    schedule = Schedule(site)
+    period = schedule.days_from(first, last)
+    if any(sign_off.covers(first) and sign_off.covers(last) for sign_off in schedule.sign_offs):
+        raise Conflict("That is already signed off.")
+    if max([period.start_s, *(part.end_s for part in schedule.scheduled(period))]) > time.time():
+        raise Conflict("That period is not over yet.")
+    reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE)
+    if reading.filter(end__gte=period.start, start__lt=period.end).exists() or recount.Backlog(site, period).exists():
+        raise Conflict("Its figures are still being counted. Try again when that is done.")
+    if queries.unassigned(site, period).filter(cycle__kind=Cycle.Kind.COUNTED).exists():
+        raise Conflict("Some of its cycles belong to no machine yet. Name their tracks under Review first.")
+    return site.sign_offs.create(first_day=first, last_day=last, pattern=schedule.pattern, note=note, closed_by=user)
+
+
+@transaction.atomic
+def reopen(user: Any, sign_off: SignOff) -> None:
+    site = sign_off.site
+    site.lock()
+    schedule = Schedule(site)
+    if sign_off not in schedule.sign_offs:
+        return
+    if wider := [other for other in schedule.sign_offs if other.pk > sign_off.pk and other.covers(sign_off.first_day)]:
+        raise Conflict(f"Reopen {wider[0]} first.")
+    sign_off.reopened_by, sign_off.reopened_at = user, timezone.now()
+    sign_off.save()
+    period = schedule.days_from(sign_off.first_day, sign_off.last_day)
+    stale.days((machine.pk, day) for machine in site.machines.all() for day in schedule.dates(period))
+    recount.soon(site, period)
+
+
+def overlapping(schedule: Schedule, period: Period) -> list[SignOff]:
+    return [one for one in schedule.sign_offs if schedule.days_from(one.first_day, one.last_day).overlaps(period)]
+
+
+def outermost(sign_offs: list[SignOff]) -> list[SignOff]:
+    """Without the days of a month that is signed off as a whole."""
+    months = [one for one in sign_offs if not one.is_day]
+    return [one for one in sign_offs if one in months or not any(month.covers(one.first_day) for month in months)]
+
+
+def holding(recording: Recording) -> SignOff | None:
+    """The sign-off whose figures this recording is evidence for."""
+    found = overlapping(Schedule(recording.camera.site), recording.period.widened(stale.SAMPLE_REACH_S))
+    return next((one for one in found if recording.uploaded_at < one.closed_at), None)
+
+
+class Difference(NamedTuple):
+    signed: figures.Figures
+    latest: figures.Figures
+
+    def matters(self) -> bool:
+        return any(getattr(self.signed, name) != getattr(self.latest, name) for name in COMPARED)
+
+
+def differences(schedule: Schedule, sign_offs: Sequence[SignOff]) -> list[list[Difference]]:
+    """For each sign-off, the machines whose figures would come out otherwise if it were reopened."""
+    periods = [schedule.days_from(one.first_day, one.last_day) for one in sign_offs]
+    if not periods:
+        return []
+    machines = list(schedule.site.machines.all())
+    changed = Summary.objects.filter(queries.dated("start", machines, hull(periods)), level=Summary.Level.LATEST)
+    latest = list(changed)
+    if not latest:
+        return [[] for _ in periods]
+    signed_days = Summary.objects.filter(
+        machine__in={one.machine_id for one in latest}, level=Summary.Level.DAY, start__in=changed.values("start")
+    )
+    before = {(day.machine_id, day.start): day.sums for day in signed_days}
+
+    def difference(signed: figures.Figures) -> Difference:
+        days = [
+            d for d in latest if signed.machine and d.machine_id == signed.machine.pk and signed.period.covers(d.period)
+        ]
+        taken_out = (
+            Totals({name: -value for name, value in before.get((d.machine_id, d.start), {}).items()}) for d in days
+        )
+        totals = Totals.added([signed.totals, *taken_out, *(Totals(day.sums) for day in days)])
+        return Difference(signed, replace(signed, totals=totals))
+
+    measured = figures.measure(schedule, machines, [NamedPeriod(None, period) for period in periods])
+    return [
+        [pair for pair in map(difference, rows) if pair.matters() and not sign_off.reopened_at]
+        for sign_off, rows in zip(sign_offs, measured, strict=True)
+    ]

@@ -1,0 +1,48 @@
+"""The admin edits the set-up and shows the rest. Whatever is derived or is evidence cannot be changed here."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from sitemonitor import models
+
+
+class Shown(admin.ModelAdmin):
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class Placed(admin.ModelAdmin):
+    """A row stays on the site where it was made."""
+
+    list_display = ["__str__", "site"]
+    list_filter = ["site"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["site"] if obj else []
+
+
+@admin.register(models.Machine)
+class MachineAdmin(Placed):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        """A machine needs its bucket, which the site's set-up page asks for."""
+        return False
+
+
+admin.site.register(models.Site, list_display=["name", "time_zone", "units", "simulated"])
+admin.site.register([models.Membership, models.Shift, models.Break], Placed)
+admin.site.register(models.Camera, Placed, exclude=["url", "machines"])
+admin.site.register(models.Recording, Shown, list_display=["name", "camera", "start", "status"], exclude=["file"])
+admin.site.register(models.Cycle, Shown, list_display=["dump_at", "machine", "kind", "source", "confidence"])
+admin.site.register(models.State, Shown, list_display=["start", "end", "machine", "state", "reason"])
+admin.site.register(models.Correction, Shown, list_display=["made_at", "made_by", "kind", "machine", "undone_at"])
+admin.site.register(models.SignOff, Shown, list_display=["__str__", "site", "closed_by", "reopened_at"])

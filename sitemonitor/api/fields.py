@@ -1,0 +1,68 @@
+import math
+from datetime import UTC, datetime, tzinfo
+from typing import Any, cast
+
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+from django.utils.dateparse import parse_datetime
+from rest_framework import serializers
+
+from sitemonitor import access
+from sitemonitor.models import Camera, Correction, Machine, Material, Recording, SignOff, Site, Track, Zone
+from sitemonitor.models.base import plausible
+
+PATH_TO_SITE: dict[type[Model], str] = {
+    Site: "pk",
+    Machine: "site",
+    Material: "site",
+    Camera: "site",
+    Correction: "site",
+    SignOff: "site",
+    Zone: "camera__site",
+    Recording: "camera__site",
+    Track: "recording__camera__site",
+}
+
+
+def visible(rows: QuerySet, user: Any) -> QuerySet:
+    return rows.filter(**{f"{PATH_TO_SITE[rows.model]}__in": access.sites(user).values("pk")})
+
+
+def site_of(row: Any) -> Site:
+    for step in [] if isinstance(row, Site) else PATH_TO_SITE[type(row)].split("__"):
+        row = getattr(row, step)
+    return row
+
+
+class Visible(serializers.PrimaryKeyRelatedField):
+    """The id of a row on one of the user's sites. Any other id gets the same answer as one that does not exist."""
+
+    def get_queryset(self) -> QuerySet:
+        return visible(cast(QuerySet, super().get_queryset()), self.context["request"].user)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, float) and not (math.isfinite(data) and data.is_integer()):
+            self.fail("incorrect_type", data_type="float")
+        return super().to_internal_value(data)
+
+
+class Moment(serializers.DateTimeField):
+    """ISO 8601. A time with no offset stays naive, for `on_clock` to read in the site's time zone."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        try:
+            # A "+" that was not escaped in a query string arrives as a space.
+            text = value[:11] + value[11:].replace(" ", "+")
+            parsed = parse_datetime(text)
+        except (TypeError, ValueError, KeyError, AttributeError):
+            parsed = None
+        if parsed is None:
+            self.fail("invalid", format="ISO 8601")
+        plausible(parsed.replace(tzinfo=UTC))
+        return parsed
+
+
+def on_clock(moment: datetime, zone: tzinfo) -> datetime:
+    """In UTC, to the millisecond."""
+    aware = moment if timezone.is_aware(moment) else moment.replace(tzinfo=zone)
+    return aware.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)

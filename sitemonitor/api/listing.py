@@ -1,0 +1,49 @@
+"""Lists: paged as JSON, or whole as CSV."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.db.models import Model, QuerySet
+from django_filters import rest_framework as filters
+from rest_framework import renderers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from sitemonitor import tables
+from sitemonitor.api.plumbing import CSVRenderer
+
+
+class Listed(viewsets.GenericViewSet):
+    def get_renderers(self) -> list[renderers.BaseRenderer]:
+        as_list = getattr(self, "action_map", {}).get(str(self.request.method).lower()) == "list"
+        return [renderers.JSONRenderer(), *([CSVRenderer()] if as_list else [])]
+
+    def rows(self) -> Any:
+        return self.filter_queryset(self.get_queryset())
+
+    def complete(self, rows: Any) -> Any:
+        """Does whatever costs too much to do for rows that are not on the page."""
+        return rows
+
+    def list(self, request: Request) -> Response:
+        rows = self.rows()
+        if request.accepted_renderer.format == "csv":
+            tables.check_size(rows.count() if isinstance(rows, QuerySet) else len(rows))
+            return Response(self.get_serializer(self.complete(rows), many=True).data)
+        page = self.complete(self.paginate_queryset(rows))
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+
+
+class IdFilter(filters.Filter):
+    """Unlike the usual filter on a relation, it does not tell which ids exist on other sites."""
+
+    field_class = forms.IntegerField
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=2**62, **options)
+
+
+def by_id(model: type[Model], *relations: str, also: Sequence[str] = ()) -> type:
+    meta = type("Meta", (), {"model": model, "fields": list(also)})
+    return type(f"{model.__name__}Filter", (filters.FilterSet,), {"Meta": meta, **{r: IdFilter() for r in relations}})

@@ -1,0 +1,52 @@
+"""Paging, parsing, CSV and errors, for all endpoints."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from rest_framework import exceptions, parsers, renderers, serializers
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.response import Response
+from rest_framework.utils.serializer_helpers import ReturnList
+
+from sitemonitor import tables
+from sitemonitor.errors import Conflict
+
+
+class Pages(PageNumberPagination):
+    page_size = 500
+    page_size_query_param = "page_size"
+    max_page_size = 5000
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
+        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise exceptions.ParseError(f"The JSON is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError as error:
+            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+
+
+def columns(serializer: serializers.Serializer) -> list[str]:
+    return [name for name, field in serializer.fields.items() if not field.write_only]
+
+
+class CSVRenderer(renderers.BaseRenderer):
+    media_type, format = "text/csv", "csv"
+
+    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
+        if not isinstance(data, ReturnList):
+            return tables.as_csv((["error"], [{"error": renderers.JSONRenderer().render(data).decode()}]))
+        return tables.as_csv((columns(data.serializer.child), data))
+
+
+def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    from rest_framework.views import exception_handler
+
+    if isinstance(error, Conflict):
+        return Response({"detail": " ".join(error.messages)}, status=409)
+    if isinstance(error, ValidationError):
+        error = exceptions.ValidationError(serializers.as_serializer_error(error))
+    return exception_handler(error, context)

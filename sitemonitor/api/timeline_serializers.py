@@ -1,0 +1,124 @@
+"""The timeline and its figures as rows. The exports of the pages use the same ones."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from rest_framework import serializers
+
+from sitemonitor.api.fields import Moment, Visible
+from sitemonitor.models import Correction, Cycle, Load, State, Stop, Track
+from sitemonitor.models.timeline import Observed
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def evidence_query(row: Observed) -> dict[str, Any]:
+    span = row.evidence
+    return {"camera": row.camera_id, "from": stamp(span.start), "to": stamp(span.end), "at": stamp(row.key_moment)}
+
+
+class Evidenced(serializers.ModelSerializer):
+    machine_name = serializers.CharField(source="machine.name", allow_null=True, read_only=True)
+    clip = serializers.SerializerMethodField(help_text="An MP4 with the overlay. Null for a manual tally.")
+
+    @cached_property
+    def _clip_url(self) -> str:
+        return self.context["request"].build_absolute_uri(reverse("api:clip"))
+
+    def get_clip(self, row: Observed) -> str | None:
+        return f"{self._clip_url}?{urlencode(evidence_query(row), safe=':')}" if row.camera_id else None
+
+
+COMMON = ["machine", "machine_name", "start", "end"]
+
+
+class CycleSerializer(Evidenced):
+    class Meta:
+        model = Cycle
+        fields = [
+            *("id", *COMMON, "dump_at", "kind", "source", "reviewed", "confidence", "to_truck", "cycle_time_s"),
+            *("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg", "loose_m3", "bank_m3", "tonnes"),
+            *("camera", "track", "clip"),
+        ]
+
+
+class LoadSerializer(Evidenced):
+    class Meta:
+        model = Load
+        fields = ["id", *COMMON, "last_dump_at", "passes", "exchange_s", "source", "camera", "clip"]
+
+
+class StopSerializer(Evidenced):
+    class Meta:
+        model = Stop
+        fields = ["id", *COMMON, "seconds", "reason", "reviewed", "note", "camera", "clip"]
+
+
+class StateSerializer(Evidenced):
+    class Meta:
+        model = State
+        fields = [*COMMON, "state", "reason", "camera", "clip"]
+
+
+COUNTS = ["cycles", "abnormal_cycles", "rejected_cycles", "added_cycles", "manual_cycles", "loads", "manual_loads"]
+AMOUNTS = [
+    *("loose_m3", "truck_m3", "ground_m3", "manual_m3"),
+    *("working_s", "idle_s", "off_s", "unseen_s", "idle_truck_s", "idle_break_s", "idle_other_s"),
+]
+NULLABLE = [
+    *("bank_m3", "tonnes", "truck_tonnes", "utilization", "coverage", "cycles_per_hour"),
+    *("cycle_time_s", "cycle_time_q1_s", "cycle_time_q3_s", "passes_per_load", "exchange_s"),
+]
+
+
+class KpiSerializer(serializers.Serializer):
+    machine = serializers.IntegerField(source="machine.pk")
+    machine_name = serializers.CharField(source="machine.name")
+    start = serializers.DateTimeField(source="period.start")
+    end = serializers.DateTimeField(source="period.end")
+    shift = serializers.CharField(allow_null=True, help_text="With by=shift; null for the time between shifts.")
+
+    def get_fields(self) -> dict[str, Any]:
+        return {
+            **super().get_fields(),
+            **{name: serializers.IntegerField() for name in COUNTS},
+            **{name: serializers.FloatField() for name in AMOUNTS},
+            **{name: serializers.FloatField(allow_null=True) for name in NULLABLE},
+        }
+
+
+class CorrectionSerializer(serializers.ModelSerializer):
+    serializer_related_field = Visible
+    at = Moment(required=False, help_text="The dump, a moment of the stop, or the start of the tally.")
+    until = Moment(required=False, allow_null=True, help_text="The end of a tally.")
+    track = Visible(queryset=Track.objects.filter(complete=True), required=False, write_only=True)
+    made_by: Any = serializers.StringRelatedField()
+    undone_by: Any = serializers.StringRelatedField(allow_null=True)
+
+    class Meta:
+        model = Correction
+        read_only_fields = ["id", "site", "made_by", "made_at", "undone_by", "undone_at"]
+        fields = [
+            "kind",
+            "machine",
+            "at",
+            "until",
+            "label",
+            "reason",
+            "cycles",
+            "loads",
+            "track",
+            "note",
+            *read_only_fields,
+        ]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        needed = ["track"] if attrs["kind"] == Correction.Kind.TRACK else ["machine", "at"]
+        if missing := [name for name in needed if not attrs.get(name)]:
+            raise serializers.ValidationError(dict.fromkeys(missing, "This kind of correction needs it."))
+        return attrs

@@ -1,0 +1,188 @@
+from collections.abc import Callable
+from functools import reduce
+from itertools import groupby
+from operator import or_
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.http import HttpResponseBase
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from sitemonitor import clips
+from sitemonitor.actions import corrections
+from sitemonitor.api import timeline_serializers as shapes
+from sitemonitor.api.fields import on_clock
+from sitemonitor.api.listing import Listed, by_id
+from sitemonitor.api.scope import ClipQuery, KpiQuery, Scope, ScopeQuery, bounds, parse, scopes
+from sitemonitor.api.setup_views import OwnRows
+from sitemonitor.kpis import figures
+from sitemonitor.models import Correction, Cycle, Load, Machine, Role, State, Stop
+from sitemonitor.periods import ALWAYS, DAY, Period
+from sitemonitor.schedule import NamedPeriod
+from sitemonitor.timeline import queries
+
+MAX_STATE_DAYS = 800
+scoped = extend_schema_view(list=extend_schema(parameters=[ScopeQuery]))
+
+
+def in_scope(request: Request, rows: QuerySet, where: Callable[[Scope, Period], Q]) -> QuerySet:
+    found = [where(scope, scope.within(ALWAYS)) for scope in scopes(request, parse(request, ScopeQuery))]
+    return rows.filter(reduce(or_, found)).select_related("machine") if found else rows.none()
+
+
+class CycleFilter(filters.FilterSet):
+    kind = filters.ChoiceFilter(choices=Cycle.Kind.choices, help_text="Counted, if left out.")
+
+    class Meta:
+        model = Cycle
+        fields = ["kind", "source", "reviewed", "to_truck"]
+
+
+@scoped
+class Cycles(Listed):
+    """Cycles whose dump lies in the period. Those of a track with no machine yet have `machine` null."""
+
+    queryset = Cycle.objects.order_by("dump_at", "pk")
+    serializer_class = shapes.CycleSerializer
+    filterset_class = CycleFilter
+
+    def rows(self) -> QuerySet:
+        asked = self.request.query_params
+
+        def where(scope: Scope, period: Period) -> Q:
+            named = queries.dated("dump_at", scope.machines, period)
+            unnamed = Q(track__in=queries.unassigned(scope.schedule.site, period), machine=None)
+            return (
+                named
+                if asked.get("machine")
+                else named | (unnamed & Q(dump_at__gte=period.start, dump_at__lt=period.end))
+            )
+
+        rows = in_scope(self.request, super().rows(), where)
+        return rows if asked.get("kind") else rows.filter(kind=Cycle.Kind.COUNTED)
+
+
+@scoped
+class Loads(Listed):
+    """Loads whose last pass lies in the period."""
+
+    queryset = Load.objects.order_by("last_dump_at", "pk")
+    serializer_class = shapes.LoadSerializer
+    filterset_fields = ["source"]
+
+    def rows(self) -> QuerySet:
+        return in_scope(
+            self.request, super().rows(), lambda s, period: queries.dated("last_dump_at", s.machines, period)
+        )
+
+
+@scoped
+class Stops(Listed):
+    """Idle stretches that overlap the period, whole."""
+
+    queryset = Stop.objects.order_by("start", "pk")
+    serializer_class = shapes.StopSerializer
+    filterset_fields = ["reason", "reviewed"]
+
+    def rows(self) -> QuerySet:
+        return in_scope(
+            self.request, super().rows(), lambda s, period: queries.overlapping(s.schedule, s.machines, period)
+        )
+
+
+@scoped
+class States(Listed):
+    """For each machine, stretches that tile the period exactly, unseen time included."""
+
+    serializer_class = shapes.StateSerializer
+    queryset = State.objects.none()
+
+    def rows(self) -> list[tuple[Machine, queries.Span]]:
+        asked = [(scope, scope.period()) for scope in scopes(self.request, parse(self.request, ScopeQuery))]
+        if sum(len(scope.machines) * period.seconds for scope, period in asked) > MAX_STATE_DAYS * DAY:
+            raise ValidationError({"to": f"Ask for at most {MAX_STATE_DAYS} days, all machines together."})
+        found = (queries.states(scope.schedule, scope.machines, period) for scope, period in asked)
+        return [(machine, span) for site in found for machine, spans in site.items() for span in spans]
+
+    def complete(self, rows: list[tuple[Machine, queries.Span]]) -> list[State]:
+        return [
+            State(machine=machine, start=period.start, end=period.end, state=state, reason=reason, camera_id=camera_id)
+            for machine, (period, state, reason, camera_id) in rows
+        ]
+
+
+Cell = tuple[Scope, NamedPeriod, Machine]
+
+
+@extend_schema_view(list=extend_schema(parameters=[KpiQuery]))
+class Kpis(Listed):
+    """A row for each period and machine. The periods tile `from` to `to`, cut on the site's clock."""
+
+    serializer_class = shapes.KpiSerializer
+    queryset = Machine.objects.none()
+
+    def rows(self) -> list[Cell]:
+        query = parse(self.request, KpiQuery)
+        return [
+            (scope, period, machine)
+            for scope in scopes(self.request, query)
+            for period in figures.split(scope.schedule, scope.period(), query["by"])
+            for machine in scope.machines
+        ]
+
+    def complete(self, rows: list[Cell]) -> list[figures.Figures]:
+        found = []
+        for scope, group in groupby(rows, lambda cell: cell[0]):
+            asked = list(group)
+            cells = {(named.period, machine) for _, named, machine in asked}
+            measured = figures.measure(scope.schedule, scope.machines, list(dict.fromkeys(cell[1] for cell in asked)))
+            found += [row for period in measured for row in period if (row.period, row.machine) in cells]
+        return found
+
+
+class Corrections(OwnRows):
+    queryset = Correction.objects.select_related("made_by", "undone_by")
+    serializer_class = shapes.CorrectionSerializer
+    filterset_class = by_id(Correction, "site", "machine", also=["kind"])
+    writer = Role.MANAGER
+
+    def create(self, request: Request) -> Response:
+        (form := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
+        said: dict[str, Any] = dict(form.validated_data)
+        if said["kind"] == Correction.Kind.TRACK:
+            self.check_object_permissions(request, said["track"])
+            made = corrections.name_track(request.user, said["track"], said.get("machine"), said.get("note", ""))
+        else:
+            self.check_object_permissions(request, said["machine"])
+            said |= {
+                name: on_clock(said[name], said["machine"].site.zone) for name in ("at", "until") if said.get(name)
+            }
+            made = corrections.make(request.user, **said)
+        return Response(self.get_serializer(made).data, status=201)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Undoes it. It stays in the list, with who undid it and when."""
+        corrections.undo(request.user, self.get_object())
+        return Response(status=204)
+
+
+class Clip(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A player may accept video only, which none of the renderers of errors offers."""
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(parameters=[ClipQuery], responses={(200, "video/mp4"): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> HttpResponseBase:
+        """Up to ten minutes of footage as H.264, with the overlay and privacy masks."""
+        query = parse(request, ClipQuery)
+        camera = query["camera"]
+        at_s = on_clock(query["at"], camera.site.zone).timestamp()
+        start, end = bounds(query, camera.site)
+        period = Period.of(start, end) if start and end else Period(at_s, at_s).widened(clips.PART_S / 2)
+        return clips.serve(request, clips.around(camera, period, at_s))

@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class Config(AppConfig):
+    name = "sitemonitor"
+    verbose_name = "SiteMonitor"
+
+    def ready(self) -> None:
+        import_module("sitemonitor.timeline.triggers")

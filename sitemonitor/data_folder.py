@@ -1,0 +1,24 @@
+"""The one folder of state."""
+
+import contextlib
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+
+def prepare(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in ("incoming", "clips", "static"):
+        (folder / name).mkdir(mode=0o700, exist_ok=True)
+    return folder.resolve()
+
+
+def secret_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    if not path.exists():
+        # Linking a finished file leaves one whole key when two processes start at once.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, contextlib.suppress(FileExistsError):
+            print(secrets.token_urlsafe(48), file=draft, flush=True)
+            os.link(draft.name, path)
+    return path.read_text().strip()

@@ -1,0 +1,77 @@
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.wsgi import get_wsgi_application
+from django.db import connections
+from django.urls import reverse
+from waitress.server import create_server
+
+from sitemonitor import sign_in, sweeper
+
+SWEEP_EVERY_S = 60
+RESTART_AFTER_S = 2
+FORM_OVERHEAD_BYTES = 1024**2
+logger = logging.getLogger(__name__)
+
+
+class Command(BaseCommand):
+    help = "Migrates, then runs the web server and a worker until stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="read docs/operations.md before changing this")
+        parser.add_argument("--processes", type=int, default=1, help="recordings to read at once")
+
+    def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
+        call_command("migrate", verbosity=0)
+        call_command("collectstatic", interactive=False, verbosity=0)
+        try:
+            server = create_server(get_wsgi_application(), host=host, port=port, **_server_options())
+        except (OSError, OverflowError, ValueError) as error:
+            raise CommandError(f"Cannot listen on {host}:{port}: {error}") from error
+        sweeper.resume()
+        threading.Thread(target=_keep_worker, args=[processes], daemon=True).start()
+        threading.Thread(target=_keep_sweeping, daemon=True).start()
+        self._greet(settings.PUBLIC_URL or f"http://127.0.0.1:{port}")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        server.run()
+
+    def _greet(self, url: str) -> None:
+        self.stdout.write(f"SiteMonitor is running at {url}/ with its data in {settings.DATA_DIR}")
+        if key := sign_in.first_user_key():
+            self.stdout.write(f"Create the first user at {url}{reverse('welcome', args=[key])}")
+        self.stdout.flush()
+
+
+def _server_options() -> dict[str, Any]:
+    options: dict[str, Any] = {"threads": 12, "max_request_body_size": settings.MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES}
+    if settings.PUBLIC_URL:
+        options |= {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    return options
+
+
+def _keep_worker(processes: int) -> None:
+    command = [sys.executable, "-m", "django", "worker", "--attached", f"--processes={processes}"]
+    while True:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env={**os.environ, "C_FORCE_ROOT": "1"}) as worker:
+            logger.warning("The worker stopped with status %s and is started again", worker.wait())
+        time.sleep(RESTART_AFTER_S)
+
+
+def _keep_sweeping() -> None:
+    while True:
+        time.sleep(SWEEP_EVERY_S)
+        try:
+            sweeper.sweep()
+        except Exception:
+            logger.exception("Looking for lost work failed")
+        connections.close_all()

@@ -1,0 +1,35 @@
+from sitemonitor.models.accounts import Membership, Role, SignInAttempt
+from sitemonitor.models.cameras import Camera, Zone
+from sitemonitor.models.corrections import Correction, SignOff
+from sitemonitor.models.footage import Chunk, Recording, Track
+from sitemonitor.models.machines import Machine, Material, Setup
+from sitemonitor.models.sites import Break, Shift, Site
+from sitemonitor.models.timeline import Cycle, Load, Reading, Reason, Source, StaleDay, State, Stop, Summary
+
+__all__ = [
+    "Break",
+    "Camera",
+    "Chunk",
+    "Correction",
+    "Cycle",
+    "Load",
+    "Machine",
+    "Material",
+    "Membership",
+    "Reading",
+    "Reason",
+    "Recording",
+    "Role",
+    "Setup",
+    "Shift",
+    "SignInAttempt",
+    "SignOff",
+    "Site",
+    "Source",
+    "StaleDay",
+    "State",
+    "Stop",
+    "Summary",
+    "Track",
+    "Zone",
+]

@@ -1,0 +1,35 @@
+from django.conf import settings
+from django.db import models
+
+from sitemonitor.models.sites import Site
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that those below it may."""
+
+    VIEWER = 1, "Viewer"
+    MANAGER = 2, "Manager"
+    ADMIN = 3, "Admin"
+
+
+class Membership(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.IntegerField(
+        choices=Role,
+        default=Role.VIEWER,
+        help_text="Viewers read. Managers also upload, correct and sign off. Admins also set up the site.",
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "user"], name="one_role_per_site")]
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class SignInAttempt(models.Model):
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=64)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)

@@ -1,0 +1,46 @@
+import math
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from sitemonitor.periods import EARLIEST, LATEST, Period
+
+
+def finite(value: float) -> None:
+    if not math.isfinite(value):
+        raise ValidationError("Enter a number.")
+
+
+def between(low: float, high: float) -> list[Any]:
+    return [finite, MinValueValidator(low), MaxValueValidator(high)]
+
+
+def plausible(value: datetime) -> None:
+    if not EARLIEST <= value <= LATEST:
+        raise ValidationError(f"Enter a time between {EARLIEST.year} and {LATEST.year}.")
+
+
+class Named(models.Model):
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        abstract = True
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Spanning(models.Model):
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+    @property
+    def period(self) -> Period:
+        return Period.of(self.start, self.end)

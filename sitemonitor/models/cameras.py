@@ -1,0 +1,71 @@
+from typing import Any
+
+import cv2
+import numpy as np
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+
+from sitemonitor.models.base import Named, between
+from sitemonitor.models.machines import Machine
+from sitemonitor.models.sites import Site
+from sitemonitor.periods import DAY
+
+MAX_CORNERS = 100
+Polygon = list[tuple[float, float]]
+
+
+class Camera(Named):
+    site = models.ForeignKey(Site, models.PROTECT, related_name="cameras")
+    machines = models.ManyToManyField(
+        Machine,
+        blank=True,
+        related_name="cameras",
+        help_text="With one machine here and one excavator in view, its work is counted without asking.",
+    )
+    url = models.CharField(
+        max_length=500,
+        blank=True,
+        validators=[RegexValidator(r"\Artsps?://\S+\Z", "Enter an rtsp:// or rtsps:// address.")],
+    )
+    clock_offset_s = models.FloatField(
+        "clock correction (s)",
+        default=0,
+        validators=between(-366 * DAY, 366 * DAY),
+        help_text="Added to the camera's time: 90 if its clock is 90 seconds slow.",
+    )
+
+    def polygons(self, kind: str) -> list[Polygon]:
+        return [[(x, y) for x, y in zone.polygon] for zone in self.zones.all() if zone.kind == kind]
+
+
+def valid_polygon(corners: Any) -> None:
+    if not isinstance(corners, list) or not 3 <= len(corners) <= MAX_CORNERS:
+        raise ValidationError(f"Draw from 3 to {MAX_CORNERS} corners.")
+    if not all(isinstance(c, list) and len(c) == 2 and all(map(_is_fraction, c)) for c in corners):
+        raise ValidationError("Each corner is [x, y], in fractions of the picture from 0 to 1.")
+
+
+def _is_fraction(value: Any) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1
+
+
+class Zone(Named):
+    class Kind(models.TextChoices):
+        AREA = "area", "Work area"
+        IGNORE = "ignore", "Ignore zone"
+        MASK = "mask", "Privacy mask"
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="zones")
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.AREA)
+    polygon = models.JSONField("corners", validators=[valid_polygon])
+    machine = models.ForeignKey(
+        Machine, models.SET_NULL, null=True, blank=True, help_text="For a work area: the excavator that works in it."
+    )
+
+    def contains(self, x: float, y: float) -> bool:
+        return cv2.pointPolygonTest(np.array(self.polygon, np.float32), (x, y), False) >= 0
+
+    def clean(self) -> None:
+        if self.machine and self.kind != self.Kind.AREA:
+            raise ValidationError("Only a work area has a machine.")

@@ -1,0 +1,116 @@
+"""What was uploaded and the signals read from it. Everything else can be derived from these."""
+
+import uuid
+from collections.abc import Iterable
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from recognition.signals import Signals
+from sitemonitor.models.base import Spanning, plausible
+from sitemonitor.models.cameras import Camera
+from sitemonitor.models.machines import Machine
+from sitemonitor.periods import Period
+
+
+def stored_name(recording: "Recording", _name: str) -> str:
+    return f"recordings/{recording.camera_id}/{uuid.uuid4().hex}"
+
+
+class Recording(Spanning):
+    """An uploaded video, and the job of reading it. `start` is `started_at` with the camera's clock corrected."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+    camera = models.ForeignKey(Camera, models.PROTECT, related_name="recordings")
+    file = models.FileField(upload_to=stored_name)
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64, db_index=True)
+    started_at = models.DateTimeField(validators=[plausible], help_text="By the camera's own clock.")
+    uploaded_at = models.DateTimeField(auto_now_add=True)
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    error = models.TextField(blank=True)
+    warnings = models.JSONField(default=list)
+    checkpoint = models.TextField(blank=True)
+    fully_read = models.BooleanField(default=False)
+    # Each claim takes the next ticket, and only the holder of the latest may write.
+    ticket = models.IntegerField(default=0)
+    attempts = models.IntegerField(default=0)
+    heartbeat = models.DateTimeField(default=timezone.now)
+    needs_binding = models.BooleanField(default=False, db_index=True)
+
+    class Meta:
+        ordering = ["-start", "-pk"]
+        indexes = [models.Index(fields=["camera", "end"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+
+class Track(Spanning):
+    """One excavator followed through one recording."""
+
+    class Binding(models.TextChoices):
+        NONE = "none", "Not assigned"
+        PERSON = "person", "Named by a person"
+        ZONE = "zone", "By its work area"
+        ONLY = "only", "The camera's only machine"
+        CONTINUED = "continued", "Continues the previous file"
+        IGNORED = "ignored", "Left out"
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="tracks")
+    number = models.IntegerField()
+    # A track counts once its file is fully read. Until then, the tracks of the reading before it stand.
+    complete = models.BooleanField(default=False)
+    machine = models.ForeignKey(Machine, models.PROTECT, null=True, related_name="tracks")
+    binding = models.CharField(max_length=10, choices=Binding, blank=True)
+    box = models.JSONField(default=list)
+    first_box = models.JSONField(default=list)
+    last_box = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["start", "pk"]
+        indexes = [models.Index(fields=["machine", "end"])]
+
+    def __str__(self) -> str:
+        return self.machine.name if self.machine else f"Unassigned {self.number + 1}"
+
+    def signals(self, period: Period) -> Signals:
+        """The samples within a period, in epoch seconds."""
+        chunks = self.chunks.filter(end__gte=period.start, start__lte=period.end)
+        return Chunk.joined(chunks).between(period.start_s, period.end_s)
+
+
+class Chunk(Spanning):
+    """Samples of a track, timed from `start`, so that correcting a clock rewrites none of them."""
+
+    track = models.ForeignKey(Track, models.CASCADE, related_name="chunks", db_index=False)
+    data = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["track", "end"])]
+
+    @classmethod
+    def of(cls, track: Track, signals: Signals) -> "Chunk":
+        span = Period(signals.time[0], signals.time[-1])
+        data = signals.shifted(-span.start.timestamp()).to_bytes()
+        return cls(track=track, start=span.start, end=span.end, data=data)
+
+    @staticmethod
+    def joined(chunks: Iterable["Chunk"]) -> Signals:
+        return Signals.join(Signals.from_bytes(bytes(c.data)).shifted(c.start.timestamp()) for c in chunks)

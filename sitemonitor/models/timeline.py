@@ -1,0 +1,171 @@
+"""Derived rows. They are rebuilt a machine's day at a time, and nothing else points at them."""
+
+from datetime import datetime
+
+from django.db import models
+
+from sitemonitor.models.base import Spanning
+from sitemonitor.models.cameras import Camera
+from sitemonitor.models.footage import Track
+from sitemonitor.models.machines import Machine
+from sitemonitor.periods import Period
+
+EVIDENCE_MARGIN_S = 2.0
+
+
+class Reason(models.TextChoices):
+    TRUCK = "truck", "Waiting for a truck"
+    BREAK = "break", "Break"
+    BREAKDOWN = "breakdown", "Breakdown"
+    SERVICE = "service", "Refuelling or service"
+    WEATHER = "weather", "Weather"
+    INSTRUCTIONS = "instructions", "Waiting for instructions"
+    OTHER = "other", "Other"
+
+
+class Source(models.TextChoices):
+    CAMERA = "camera", "Counted from video"
+    PERSON = "person", "Added by a person"
+    TALLY = "tally", "Manual tally"
+
+
+class Reading(Spanning):
+    """The decoder's result for an hour of one camera's view of a machine, or of a track that has no machine."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="+")
+    machine = models.ForeignKey(Machine, models.CASCADE, null=True, related_name="readings", db_index=False)
+    track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
+    work = models.TextField(blank=True)
+    stale = models.BooleanField(default=True)
+    version = models.IntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "start", "camera"], name="one_reading_per_hour")]
+        indexes = [models.Index(fields=["start"], condition=models.Q(stale=True), name="stale_readings")]
+
+
+class StaleDay(models.Model):
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="+")
+    day = models.DateField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "day"], name="one_stale_day")]
+
+
+class Observed(Spanning):
+    """Something that a machine did, with the camera that shows it."""
+
+    machine = models.ForeignKey(Machine, models.PROTECT, db_index=False)
+    camera = models.ForeignKey(Camera, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def evidence(self) -> Period:
+        return self.period.widened(EVIDENCE_MARGIN_S)
+
+    @property
+    def key_moment(self) -> datetime:
+        """The moment that its clip must show."""
+        return self.start
+
+
+class Cycle(Observed):
+    class Kind(models.TextChoices):
+        COUNTED = "counted"
+        ABNORMAL = "abnormal"
+        REJECTED = "rejected"
+
+    machine = models.ForeignKey(Machine, models.PROTECT, null=True, db_index=False)  # type: ignore[assignment]
+    track = models.ForeignKey(Track, models.CASCADE, null=True, db_index=False, help_text="Only while unassigned.")
+    dump_at = models.DateTimeField(help_text="When it counts; for an abnormal cycle, its end.")
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.COUNTED)
+    source = models.CharField(max_length=6, choices=Source, default=Source.CAMERA)
+    reviewed = models.BooleanField(default=False)
+    confidence = models.FloatField(null=True)
+    to_truck = models.BooleanField(default=False)
+    cycle_time_s = models.FloatField(null=True)
+    dig_s = models.FloatField(null=True)
+    swing_s = models.FloatField(null=True)
+    dumping_s = models.FloatField(null=True)
+    return_s = models.FloatField(null=True)
+    slew_deg = models.FloatField(null=True)
+    loose_m3 = models.FloatField(null=True)
+    bank_m3 = models.FloatField(null=True)
+    tonnes = models.FloatField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["machine", "dump_at"]),
+            models.Index(fields=["track"], condition=models.Q(track__isnull=False), name="unassigned_cycles"),
+        ]
+
+    @property
+    def key_moment(self) -> datetime:
+        return self.dump_at
+
+
+class Load(Observed):
+    last_dump_at = models.DateTimeField()
+    passes = models.IntegerField()
+    exchange_s = models.FloatField(null=True, help_text="Until the next truck arrived.")
+    source = models.CharField(max_length=6, choices=Source, default=Source.CAMERA)
+
+    class Meta:
+        indexes = [models.Index(fields=["machine", "last_dump_at"])]
+
+    @property
+    def key_moment(self) -> datetime:
+        return self.last_dump_at
+
+
+class State(Observed):
+    """A stretch within one day. Time with no row is unseen."""
+
+    class Name(models.TextChoices):
+        WORKING = "working"
+        IDLE = "idle"
+        OFF = "off"
+        UNSEEN = "unseen"
+
+    state = models.CharField(max_length=8, choices=Name)
+    reason = models.CharField(max_length=12, choices=Reason, blank=True)
+    in_shift = models.BooleanField(default=True)
+    in_break = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["machine", "start"])]
+
+
+class Stop(Observed):
+    """An unbroken idle stretch within one day, with the reason that explains most of it."""
+
+    seconds = models.FloatField()
+    reason = models.CharField(max_length=12, choices=Reason)
+    reviewed = models.BooleanField(default=False)
+    note = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["machine", "start"])]
+
+
+class Summary(Spanning):
+    """The totals of a machine's rows, so that a year is twelve rows to add."""
+
+    class Level(models.TextChoices):
+        MONTH = "month"
+        DAY = "day"
+        PART = "part"
+        HOUR = "hour"
+        # What a signed-off day would total if it were reopened, where that differs.
+        LATEST = "latest"
+
+    machine = models.ForeignKey(Machine, models.CASCADE, related_name="summaries", db_index=False)
+    level = models.CharField(max_length=6, choices=Level)
+    sums = models.JSONField()
+    cycle_times = models.BinaryField()
+    longest_stop_s = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "level", "start"], name="one_summary_per_period")]

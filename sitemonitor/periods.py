@@ -1,0 +1,90 @@
+"""Half-open stretches of time. They hold epoch seconds, so no sum of them is upset by a change of the clocks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = datetime(2200, 1, 1, tzinfo=UTC)
+
+
+def moment(epoch_s: float) -> datetime:
+    return datetime.fromtimestamp(round(epoch_s, 3), UTC)
+
+
+@dataclass(frozen=True, order=True)
+class Period:
+    start_s: float
+    end_s: float
+
+    @staticmethod
+    def of(start: datetime, end: datetime) -> "Period":
+        return Period(start.timestamp(), end.timestamp())
+
+    @property
+    def start(self) -> datetime:
+        return moment(self.start_s)
+
+    @property
+    def end(self) -> datetime:
+        return moment(self.end_s)
+
+    @property
+    def seconds(self) -> float:
+        return max(0.0, round(self.end_s - self.start_s, 3))
+
+    @property
+    def middle_s(self) -> float:
+        return (self.start_s + self.end_s) / 2
+
+    def __contains__(self, epoch_s: float) -> bool:
+        return self.start_s <= epoch_s < self.end_s
+
+    def overlaps(self, other: "Period") -> bool:
+        return self.start_s < other.end_s and other.start_s < self.end_s
+
+    def covers(self, other: "Period") -> bool:
+        return self.start_s <= other.start_s and other.end_s <= self.end_s
+
+    def clipped(self, other: "Period") -> "Period":
+        return Period(max(self.start_s, other.start_s), min(self.end_s, other.end_s))
+
+    def widened(self, seconds: float) -> "Period":
+        return Period(self.start_s - seconds, self.end_s + seconds)
+
+    def shared_s(self, others: Iterable["Period"]) -> float:
+        return sum(self.clipped(other).seconds for other in others if self.overlaps(other))
+
+    def cut(self, moments: Iterable[float]) -> list["Period"]:
+        edges = sorted({self.start_s, self.end_s, *(at for at in moments if at in self)})
+        return [Period(*pair) for pair in pairwise(edges)]
+
+    def without(self, holes: Iterable["Period"]) -> list["Period"]:
+        inside = union(self.clipped(hole) for hole in holes if self.overlaps(hole))
+        ends = [self.start_s, *edges(inside), self.end_s]
+        return [Period(start, end) for start, end in zip(ends[::2], ends[1::2], strict=True) if start < end]
+
+
+def edges(periods: Iterable[Period]) -> list[float]:
+    return [at for period in periods for at in (period.start_s, period.end_s)]
+
+
+def union(periods: Iterable[Period]) -> list[Period]:
+    joined: list[Period] = []
+    for period in sorted(periods):
+        if joined and period.start_s <= joined[-1].end_s:
+            joined[-1] = Period(joined[-1].start_s, max(joined[-1].end_s, period.end_s))
+        else:
+            joined.append(period)
+    return joined
+
+
+def hull(periods: Iterable[Period]) -> Period:
+    ends = edges(periods)
+    return Period(min(ends), max(ends))
+
+
+ALWAYS = Period.of(EARLIEST, LATEST)

@@ -1,0 +1,29 @@
+"""Queues again the work whose message or worker was lost. Tasks are safe to run twice, so it need not be sure."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from sitemonitor import tasks
+from sitemonitor.models import Recording, Site
+from sitemonitor.timeline.recount import Backlog
+
+SILENT_FOR = timedelta(minutes=3)
+
+
+def sweep(silent_for: timedelta = SILENT_FOR) -> None:
+    now = timezone.now()
+    silent = Recording.objects.filter(status__in=Recording.ACTIVE, heartbeat__lte=now - silent_for)
+    for recording_id, ticket in silent.order_by("pk").values_list("pk", "ticket"):
+        Recording.objects.filter(pk=recording_id).update(heartbeat=now)
+        tasks.queue("analyze", recording_id, ticket)
+    for site in Site.objects.all():
+        if Backlog(site).exists():
+            tasks.queue("recount", site.pk)
+
+
+def resume() -> None:
+    """For a server that has just started: none of its work can be under way."""
+    sweep(timedelta(0))
+    for site in Site.objects.filter(simulated=True, cameras__isnull=False, cameras__recordings=None):
+        tasks.queue("film_demo", site.pk)

@@ -1,0 +1,15 @@
+"""Queues the tasks of `workers` by name. A job's row is the truth, so a lost message only delays it."""
+
+from celery import Celery
+from django.conf import settings
+from django.db import transaction
+
+app = Celery("sitemonitor", broker=settings.BROKER_URL, include=["workers.tasks"])
+app.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1, worker_enable_remote_control=False)
+
+
+def queue(name: str, *args: int) -> None:
+    def send() -> None:
+        app.send_task(name, args)
+
+    transaction.on_commit(send, robust=True)

@@ -1,0 +1,150 @@
+"""Builds the rows of one machine's day, in memory, from its readings and corrections."""
+
+import math
+from collections.abc import Iterator
+from datetime import date
+from itertools import zip_longest
+
+from recognition.cycles.loads import group_loads
+from sitemonitor.kpis.totals import Rows
+from sitemonitor.models import Correction, Cycle, Load, Machine, Setup, Source, State, Stop
+from sitemonitor.periods import DAY, HOUR, Period, edges, moment
+from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import idling, readings, verdicts
+from sitemonitor.timeline.merging import Found, Timeline, merge
+from sitemonitor.timeline.stale import CONTEXT_S
+
+MAX_TALLY_S = DAY
+
+
+def cycle_row(one: Found) -> Cycle:
+    cycle = one.cycle
+    row = Cycle(start=moment(cycle.start_s), dump_at=moment(cycle.dump_s), end=moment(cycle.end_s))
+    row.camera_id, row.kind, row.source, row.reviewed = one.camera_id, one.kind, one.source, one.reviewed
+    row.confidence = cycle.confidence if one.source == Source.CAMERA and one.kind != Cycle.Kind.ABNORMAL else None
+    row.to_truck = cycle.truck_arrived_s is not None
+    for name in ("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg"):
+        setattr(row, name, getattr(cycle, name))
+    return row
+
+
+class Day:
+    def __init__(self, machine: Machine, schedule: Schedule, day: date) -> None:
+        self.machine = machine
+        self.setup: Setup = machine.setup_on(day)
+        self.period = schedule.day(day)
+        self.context = self.period.widened(CONTEXT_S)
+        self.shifts = schedule.scheduled(self.period)
+        self.breaks = schedule.breaks(self.context)
+        reach = (moment(self.context.start_s - MAX_TALLY_S), self.context.end)
+        self.corrections = list(machine.corrections.filter(undone_at=None, at__range=reach))
+        self.readings = machine.readings.filter(start__range=(moment(self.context.start_s - HOUR), self.context.end))
+
+    def stored_readings(self) -> Timeline:
+        return merge((reading.camera_id, readings.loads(reading.work)) for reading in self.readings.exclude(work=""))
+
+    def rows(self, seen: Timeline) -> Rows:
+        timeline = verdicts.corrected(seen, self._said(*verdicts.ABOUT_CYCLES))
+        counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
+        stops = [
+            idling.explain(spell, self.period, counted, self.breaks, reasons)
+            for spell in timeline.spells(State.Name.IDLE)
+            if spell.overlaps(self.period)
+        ]
+        rows = Rows(
+            cycles=[*self._cycles(timeline), *self._tallied_cycles(timeline)],
+            loads=[*self._loads(timeline), *self._tallied_loads(timeline)],
+            states=sorted(self._states(timeline, stops), key=lambda state: state.start),
+            stops=[self._stop(stop, timeline) for stop in stops],
+        )
+        for row in (*rows.cycles, *rows.loads, *rows.states, *rows.stops):
+            row.machine_id = self.machine.pk
+        for cycle in rows.cycles:
+            if cycle.kind == Cycle.Kind.COUNTED:
+                cycle.loose_m3, cycle.bank_m3, cycle.tonnes = self.setup.loose_m3, self.setup.bank_m3, self.setup.tonnes
+        return rows
+
+    def _said(self, *kinds: str) -> list[Correction]:
+        return [correction for correction in self.corrections if correction.kind in kinds]
+
+    def _has(self, epoch_s: float) -> bool:
+        """Goes by the time as it is stored, so that a row just before midnight is not filed under the wrong day."""
+        return round(epoch_s, 3) in self.period
+
+    def _cycles(self, timeline: Timeline) -> Iterator[Cycle]:
+        previous_s = None
+        for one in timeline.found:
+            row = cycle_row(one)
+            if one.kind == Cycle.Kind.COUNTED:
+                row.cycle_time_s = None if previous_s is None else _cycle_time(Period(previous_s, one.at), timeline)
+                previous_s = one.at
+            if self._has(one.at):
+                yield row
+
+    def _loads(self, timeline: Timeline) -> Iterator[Load]:
+        counted = timeline.counted()
+        cameras = {one.at: one.camera_id for one in counted}
+        loads = group_loads([one.cycle for one in counted])
+        for load, following in zip_longest(loads, loads[1:]):
+            if self._has(load.last_dump_s):
+                exchange = Period(load.end_s, following.start_s if following else math.inf)
+                whole = exchange.seconds < CONTEXT_S and not timeline.unseen(exchange)
+                yield Load(
+                    camera_id=cameras.get(load.last_dump_s),
+                    start=moment(load.start_s),
+                    end=moment(load.end_s),
+                    last_dump_at=moment(load.last_dump_s),
+                    passes=load.passes,
+                    exchange_s=exchange.seconds if whole else None,
+                )
+
+    def _tallied(self, tally: Correction, count: int | None, timeline: Timeline) -> list[float]:
+        """A tally is spread evenly over its span, and gives way wherever footage has come in since."""
+        span = tally.period
+        moments = (span.start_s + span.seconds * (n + 0.5) / (count or 1) for n in range(count or 0))
+        return [at for at in moments if self._has(at) and timeline.camera_at(at) is None]
+
+    def _tallied_cycles(self, timeline: Timeline) -> Iterator[Cycle]:
+        for tally in self._said(Correction.Kind.TALLY):
+            to_truck = tally.label == Correction.Label.TRUCK
+            for at in map(moment, self._tallied(tally, tally.cycles, timeline)):
+                yield Cycle(start=at, dump_at=at, end=at, source=Source.TALLY, reviewed=True, to_truck=to_truck)
+
+    def _tallied_loads(self, timeline: Timeline) -> Iterator[Load]:
+        for tally in self._said(Correction.Kind.TALLY):
+            for at in map(moment, self._tallied(tally, tally.loads, timeline)):
+                yield Load(start=at, last_dump_at=at, end=at, passes=0, source=Source.TALLY)
+
+    def _states(self, timeline: Timeline, stops: list[idling.Explained]) -> Iterator[State]:
+        cuts = edges([*self.shifts, *self.breaks])
+        pieces = [(s, s.period, "") for s in timeline.during(self.period) if s.state != State.Name.IDLE]
+        pieces += [(s, part, reason) for stop in stops for part, reason in stop.parts for s in timeline.during(part)]
+        for stretch, span, reason in pieces:
+            for part in stretch.period.clipped(span).clipped(self.period).cut(cuts):
+                yield State(
+                    camera_id=stretch.camera_id,
+                    start=part.start,
+                    end=part.end,
+                    state=stretch.state,
+                    reason=reason,
+                    in_shift=bool(part.shared_s(self.shifts)),
+                    in_break=bool(part.shared_s(self.breaks)),
+                )
+
+    def _stop(self, stop: idling.Explained, timeline: Timeline) -> Stop:
+        return Stop(
+            camera_id=timeline.camera_at(stop.period.start_s),
+            start=stop.period.start,
+            end=stop.period.end,
+            seconds=stop.period.seconds,
+            reason=stop.main_reason,
+            reviewed=stop.said is not None,
+            note=stop.said.note if stop.said else "",
+        )
+
+
+def _cycle_time(between: Period, timeline: Timeline) -> float | None:
+    if between.seconds >= CONTEXT_S or timeline.unseen(between):
+        return None
+    still = (stretch.period for stretch in timeline.during(between) if stretch.state != State.Name.WORKING)
+    return round(between.seconds - between.shared_s(still), 1)

@@ -1,0 +1,106 @@
+"""Reads the timeline's rows by machine and period. Each query walks an index range no longer than the period."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from django.db.models import Q, QuerySet
+
+from sitemonitor.models import Correction, Cycle, Load, Machine, Site, Source, State, Stop, Summary, Track
+from sitemonitor.periods import DAY, Period, hull
+from sitemonitor.schedule import Schedule
+
+# Pages draw single cycles and states for periods up to this long, and summaries for longer ones.
+DETAIL_S = 2.1 * DAY
+
+
+def dated(field: str, machines: Iterable[Machine], period: Period) -> Q:
+    return Q(machine__in=[m.pk for m in machines], **{f"{field}__gte": period.start, f"{field}__lt": period.end})
+
+
+def overlapping(schedule: Schedule, machines: Iterable[Machine], period: Period) -> Q:
+    """States and stops end at midnight, so one that overlaps a period starts no earlier than the period's first day."""
+    from_midnight = Period(schedule.day(schedule.date_of(period.start_s)).start_s, period.end_s)
+    return dated("start", machines, from_midnight) & Q(end__gt=period.start)
+
+
+def cycles(machines: Iterable[Machine], period: Period) -> QuerySet[Cycle]:
+    return Cycle.objects.filter(dated("dump_at", machines, period)).order_by("dump_at", "pk")
+
+
+def loads(machines: Iterable[Machine], period: Period) -> QuerySet[Load]:
+    return Load.objects.filter(dated("last_dump_at", machines, period)).order_by("last_dump_at", "pk")
+
+
+def stops(schedule: Schedule, machines: Iterable[Machine], period: Period) -> QuerySet[Stop]:
+    return Stop.objects.filter(overlapping(schedule, machines, period)).order_by("start", "pk")
+
+
+def to_review(machines: Iterable[Machine], period: Period) -> QuerySet[Cycle]:
+    unchecked = cycles(machines, period).filter(kind=Cycle.Kind.COUNTED, source=Source.CAMERA, reviewed=False)
+    return unchecked.order_by("confidence", "dump_at", "pk")
+
+
+def unassigned(site: Site, period: Period) -> QuerySet[Track]:
+    tracks = Track.objects.filter(recording__camera__site=site, machine=None, binding=Track.Binding.NONE)
+    return tracks.filter(end__gte=period.start, start__lt=period.end)
+
+
+def longest_stops(schedule: Schedule, machines: Sequence[Machine], period: Period, count: int = 8) -> list[Stop]:
+    """In a long period, which is whole days, the longest stops lie in the days whose own longest are longest."""
+    where = overlapping(schedule, machines, period)
+    if period.seconds > DETAIL_S:
+        days = Summary.objects.filter(dated("start", machines, period), level=Summary.Level.DAY)
+        worst = days.order_by("-longest_stop_s").values_list("machine", "start", "end")[:count]
+        where = Q(*(Q(machine=m, start__gte=start, start__lt=end) for m, start, end in worst), _connector=Q.OR)
+    return list(Stop.objects.filter(where).select_related("machine").order_by("-seconds")[:count]) if where else []
+
+
+Span = tuple[Period, str, str, int | None]
+
+
+def states(schedule: Schedule, machines: Sequence[Machine], period: Period) -> dict[Machine, list[Span]]:
+    """For each machine, (period, state, reason, camera id) that tile the period exactly."""
+    rows = State.objects.filter(overlapping(schedule, machines, period)).order_by("machine", "start")
+    seen = {
+        machine_id: [(Period.of(start, end).clipped(period), *rest) for _, start, end, *rest in group]
+        for machine_id, group in groupby(
+            rows.values_list("machine", "start", "end", "state", "reason", "camera"), lambda row: row[0]
+        )
+    }
+    return {machine: _tiled(seen.get(machine.pk, []), period) for machine in machines}  # type: ignore[arg-type]
+
+
+def _tiled(seen: list[Span], period: Period) -> list[Span]:
+    tiles: list[Span] = []
+    at = period.start_s
+    for span in seen:
+        if span[0].start_s > at:
+            tiles.append((Period(at, span[0].start_s), State.Name.UNSEEN, "", None))
+        if tiles and tiles[-1][1:] == span[1:]:
+            span = (Period(tiles.pop()[0].start_s, span[0].end_s), *span[1:])
+        tiles.append(span)
+        at = span[0].end_s
+    return [*tiles, (Period(at, period.end_s), State.Name.UNSEEN, "", None)] if at < period.end_s else tiles
+
+
+def worth_showing(schedule: Schedule, spans: dict[Machine, list[Span]], period: Period) -> Period:
+    """The period less its ends that are neither shift time nor seen."""
+    seen = [span[0] for own in spans.values() for span in own if span[1] != State.Name.UNSEEN]
+    return hull([*seen, *(schedule.scheduled(period) if schedule.has_shifts else [])] or [period])
+
+
+def corrections(site: Site, period: Period) -> QuerySet[Correction]:
+    made = site.corrections.filter(at__gte=period.start, at__lt=period.end)
+    return made.select_related("machine", "made_by", "undone_by")
+
+
+def extent(machines: Iterable[Machine]) -> Period | None:
+    """From the first day with any rows to the last."""
+    months = Summary.objects.filter(machine__in=list(machines), level=Summary.Level.MONTH).order_by("start")
+    first, last = months.first(), months.last()
+    if not first or not last:
+        return None
+    days = Summary.objects.filter(level=Summary.Level.DAY).order_by("start")
+    opening = days.filter(dated("start", machines, first.period)).first()
+    closing = days.filter(dated("start", machines, last.period)).last()
+    return Period.of((opening or first).start, (closing or last).end)

@@ -1,0 +1,71 @@
+"""Marks what must be derived again. `recount` does the work."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from django.db.models import F, QuerySet
+
+from recognition.cycles.decoder import LOOK_BACK_S, look_ahead_s
+from sitemonitor.models import Cycle, Machine, Reading, Recording, Site, StaleDay, Summary, Track
+from sitemonitor.periods import HOUR, Period, moment
+from sitemonitor.schedule import Schedule
+
+# How far a day's rows depend on the days beside it: for a cycle time, a load or a wait that crosses midnight.
+CONTEXT_S = HOUR
+# A track's last sample still speaks for the moments after it.
+SAMPLE_REACH_S = 10.0
+# How far apart two files may lie for a track in one to continue a track in the other.
+MAX_FILE_GAP_S = 60.0
+
+
+def readings(rows: QuerySet[Reading]) -> None:
+    rows.update(stale=True, version=F("version") + 1)
+
+
+def track(subject: Track) -> None:
+    """Call before and after a track changes its machine or its time, and before it is deleted."""
+    Reading.objects.filter(track=subject).delete()
+    Cycle.objects.filter(track=subject).delete()
+    camera = subject.recording.camera
+    if subject.machine_id:
+        reach = subject.period.widened(max(LOOK_BACK_S, look_ahead_s(camera.site.rules)))
+        near = Reading.objects.filter(start__gt=moment(reach.start_s - HOUR), start__lt=reach.end)
+        readings(near.filter(machine_id=subject.machine_id, camera=camera))
+    elif subject.binding != Track.Binding.NONE:
+        return
+    owner = {"machine_id": subject.machine_id} if subject.machine_id else {"track": subject}
+    hours = utc_hours(subject.period.widened(SAMPLE_REACH_S))
+    rows = [Reading(camera=camera, start=hour.start, end=hour.end, **owner) for hour in hours]
+    Reading.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def utc_hours(period: Period) -> list[Period]:
+    return [Period(n * HOUR, (n + 1) * HOUR) for n in range(int(period.start_s // HOUR), int(period.end_s // HOUR) + 1)]
+
+
+def following(recording: Recording) -> None:
+    """The next file's tracks may continue this one's."""
+    near = Period(recording.period.end_s, recording.period.end_s).widened(MAX_FILE_GAP_S)
+    later = recording.camera.recordings.filter(start__gt=recording.start, start__range=(near.start, near.end))
+    later.update(needs_binding=True)
+
+
+def days(machine_days: Iterable[tuple[int, date]]) -> None:
+    rows = [StaleDay(machine_id=machine_id, day=day) for machine_id, day in set(machine_days)]
+    StaleDay.objects.bulk_create(rows, ignore_conflicts=True, batch_size=5000)
+
+
+def around(schedule: Schedule, machine_id: int, period: Period) -> None:
+    days((machine_id, day) for day in schedule.dates(period.widened(CONTEXT_S)))
+
+
+def history(site: Site, machines: QuerySet[Machine], since: date = date.min) -> None:
+    """Every day, from `since` on, that has rows or once had."""
+    schedule = Schedule(site)
+    known = Summary.objects.filter(machine__in=machines, level__in=[Summary.Level.DAY, Summary.Level.LATEST])
+    days(
+        (machine_id, day)
+        for machine_id, start, end in known.values_list("machine", "start", "end")
+        for day in schedule.dates(Period.of(start, end))
+        if day >= since
+    )

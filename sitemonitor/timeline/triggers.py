@@ -1,0 +1,74 @@
+"""What each change of the set-up makes stale, whether it came from a page, the API or the admin."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
+from django.dispatch import receiver
+
+from sitemonitor.models import Break, Camera, Machine, Material, Reading, Setup, Shift, Site, Summary, Track, Zone
+from sitemonitor.timeline import recount, stale
+
+
+@receiver(pre_save, sender=Site)
+def remember_site(instance: Site, **_: Any) -> None:
+    vars(instance)["before"] = Site.objects.filter(pk=instance.pk).first()
+
+
+@receiver(post_save, sender=Site)
+def site_saved(instance: Site, raw: bool, **_: Any) -> None:
+    before = vars(instance).pop("before")
+    if raw:
+        return
+    if before is None:
+        defaults = json.loads((files("fixtures") / "materials.json").read_text())
+        Material.objects.bulk_create(Material(site=instance, **material) for material in defaults)
+        return
+    if before.rules != instance.rules:
+        stale.readings(Reading.objects.filter(camera__site=instance))
+    if before.time_zone != instance.time_zone:
+        stale.history(instance, instance.machines.all())
+        Summary.objects.filter(machine__site=instance).delete()
+    recount.soon(instance)
+
+
+@receiver([post_save, post_delete], sender=Shift)
+@receiver([post_save, post_delete], sender=Break)
+def schedule_changed(instance: Shift | Break, **details: Any) -> None:
+    if _stands_alone(instance, **details):
+        stale.history(instance.site, instance.site.machines.all())
+        recount.soon(instance.site)
+
+
+@receiver([post_save, post_delete], sender=Setup)
+def setup_changed(instance: Setup, **details: Any) -> None:
+    if _stands_alone(instance, **details):
+        site = instance.machine.site
+        stale.history(site, Machine.objects.filter(pk=instance.machine_id), since=instance.valid_from)
+        recount.soon(site)
+
+
+@receiver([post_save, post_delete], sender=Zone)
+def zone_changed(instance: Zone, **details: Any) -> None:
+    if _stands_alone(instance, **details):
+        _bind_again(instance.camera)
+
+
+@receiver(m2m_changed, sender=Camera.machines.through)
+def machines_changed(instance: Camera | Machine, action: str, **_: Any) -> None:
+    if action.startswith("post") and isinstance(instance, Camera):
+        _bind_again(instance)
+
+
+def _bind_again(camera: Camera) -> None:
+    unplaced = camera.recordings.filter(tracks__binding__in=[Track.Binding.NONE, Track.Binding.IGNORED])
+    unplaced.update(needs_binding=True)
+    recount.soon(camera.site)
+
+
+def _stands_alone(instance: Any, raw: bool = False, origin: Any = None, **_: Any) -> bool:
+    """False for a row that is loaded from a dump, or deleted along with its parent."""
+    deleted_as = origin.model if isinstance(origin, QuerySet) else type(origin)
+    return not raw and (origin is None or deleted_as is type(instance))

@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from recognition.simulation.scenes import demo_scene
+from tests.product import helpers
+from tests.product.servers import Product
+
+
+@pytest.fixture
+def site(transactional_db):
+    """Real transactions, because recounts start when one commits."""
+    return helpers.make_site()
+
+
+@pytest.fixture
+def machine(site):
+    return helpers.make_machine(site)
+
+
+@pytest.fixture
+def camera(site, machine):
+    return helpers.make_camera(site, machine)
+
+
+@pytest.fixture
+def api(site, admin_user):
+    return helpers.Api(admin_user)
+
+
+@pytest.fixture
+def filmed(camera):
+    return helpers.film(camera, helpers.T0, helpers.scene()[0])
+
+
+@pytest.fixture(scope="session")
+def video(tmp_path_factory):
+    """A rendered video of a little over two minutes, and the truth about its machine."""
+    scene, path = demo_scene(130), tmp_path_factory.mktemp("video") / "pit_20250303_080000.mp4"
+    scene.write(path)
+    return path, scene.truth()["machines"][0]
+
+
+@pytest.fixture
+def product(tmp_path):
+    with Product(tmp_path / "data") as running:
+        yield running
+
+
+@pytest.fixture
+def tab(installed):
+    chromium = installed(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.set_default_timeout(60_000)
+        yield page

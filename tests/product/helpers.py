@@ -1,0 +1,146 @@
+"""Puts footage into the product without a video: as exact signals, or as the decoder's result."""
+
+import csv
+import io
+import uuid
+from datetime import UTC, datetime
+from functools import cache
+
+from django.contrib.auth.models import User
+from rest_framework.test import APIClient
+
+from recognition.cycles import results
+from recognition.signals import BOX, Signals
+from recognition.simulation.scenes import demo_scene
+from sitemonitor.actions import setups
+from sitemonitor.models import Reading, Recording, Site
+from sitemonitor.periods import Period, moment
+from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import readings, stale, tracks
+from sitemonitor.timeline.recount import Backlog
+
+SCENE_S = 600
+
+
+def at(text):
+    parsed = datetime.fromisoformat(text)
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+
+
+T0 = at("2025-03-03T08:00")
+DAY = {"from": "2025-03-03", "to": "2025-03-04"}
+
+
+def iso(epoch_s):
+    return moment(epoch_s).isoformat()
+
+
+@cache
+def scene():
+    """The signals of a machine that loads trucks for ten minutes, and the truth about it."""
+    made = demo_scene(SCENE_S)
+    return made.signals(0), made.truth()["machines"][0]
+
+
+def placed(signals, left):
+    """The same machine, a third of the picture wide, at another place in it."""
+    box = dict(zip(BOX, (left, 0.3, left + 0.3, 0.8), strict=True))
+    return Signals(signals.time, {**signals.channels, **{name: signals["score"] * v for name, v in box.items()}})
+
+
+def make_site(name="Pit", time_zone="UTC", **fields):
+    return Site.objects.create(name=name, time_zone=time_zone, **fields)
+
+
+def make_machine(site, name="CAT 320", material="Gravel", **setup):
+    machine = site.machines.create(name=name)
+    setups.change(machine, **{"bucket_m3": 2.0, "material": site.materials.filter(name=material).first(), **setup})
+    return machine
+
+
+def make_camera(site, *machines, name="North"):
+    camera = site.cameras.create(name=name)
+    camera.machines.set(machines)
+    return camera
+
+
+def make_member(site, role):
+    user = User.objects.create_user(f"{role.label.lower()}-{site.pk}", password="a long password")
+    site.memberships.create(user=user, role=role)
+    return user
+
+
+def settle(site):
+    assert Backlog(site).work(600)
+
+
+def film(camera, start_s, *machines):
+    """A recording that has been read, with a track for each of the signals, which are timed from its start."""
+    end_s = start_s + max(signals.time[-1] for signals in machines) + 1
+    span = {"started_at": moment(start_s), "start": moment(start_s), "end": moment(end_s)}
+    recording = Recording.objects.create(
+        camera=camera, name="cam.mp4", file="none", sha256=uuid.uuid4().hex, status="done", fully_read=True, **span
+    )
+    read(recording, *machines)
+    return recording
+
+
+def read(recording, *machines):
+    for number, signals in enumerate(machines):
+        tracks.extend(recording, number, signals)
+    tracks.complete(recording)
+    settle(recording.camera.site)
+
+
+def script(camera, machine, start_s, states, dumps=(), abnormal=(), trucks=None):
+    """Stores a decoder's result. `states` are (state, from, to); `trucks` maps a dump to its truck's arrival."""
+    arrivals = {dump: start_s + arrived for dump, arrived in (trucks or {}).items()}
+    whole = Period(start_s + states[0][1], start_s + states[-1][2])
+    for hour in stale.utc_hours(whole):
+        spans = [(Period(start_s + a, start_s + b).clipped(hour), state) for state, a, b in states]
+        work = results.Work(
+            [
+                results.Cycle(
+                    start_s + dump - 12, start_s + dump + 2, start_s + dump, truck_arrived_s=arrivals.get(dump)
+                )
+                for dump in dumps
+                if start_s + dump in hour
+            ],
+            [results.Span(start_s + end - 4, start_s + end) for end in abnormal if start_s + end in hour],
+            [results.Interval(span.start_s, span.end_s, state) for span, state in spans if span.seconds],
+        )
+        values = {"end": hour.end, "work": readings.dumps(work), "stale": False}
+        Reading.objects.update_or_create(camera=camera, machine=machine, start=hour.start, defaults=values)
+    stale.around(Schedule(camera.site), machine.pk, whole)
+    settle(camera.site)
+
+
+class Api(APIClient):
+    def __init__(self, user):
+        super().__init__()
+        self.force_authenticate(user)
+
+    def rows(self, name, **query):
+        reply = self.get(f"/api/v1/{name}/", {"page_size": 5000, **query})
+        assert reply.status_code == 200, reply.content
+        return reply.json()["results"]
+
+    def kpis(self, machine, **query):
+        [row] = self.rows("kpis", machine=machine.pk, **{**DAY, **query})
+        return row
+
+    def send(self, name, /, **data):
+        return self.post(f"/api/v1/{name}/", data, format="json")
+
+    def change(self, name, row, /, **data):
+        return self.patch(f"/api/v1/{name}/{row.pk}/", data, format="json")
+
+    def correct(self, machine, kind, epoch_s, expect=201, **more):
+        reply = self.send("corrections", machine=machine.pk, kind=kind, at=iso(epoch_s), **more)
+        assert reply.status_code == expect, reply.content
+        return reply.json()
+
+
+def csv_rows(reply):
+    assert reply.status_code == 200
+    return list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))

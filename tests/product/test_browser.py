@@ -1,0 +1,120 @@
+"""A manager's day in Chromium, against the real server and worker."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.product.servers import eventually
+
+PASSWORD = "a long password"
+
+
+def click(tab, name, role="button"):
+    tab.get_by_role(role, name=name).first.click()
+
+
+def fill(tab, button="Save", **fields):
+    for name, value in fields.items():
+        field = tab.locator(f"[name={name}]")
+        field.select_option(label=value) if field.evaluate("f => f.tagName") == "SELECT" else field.fill(value)
+    click(tab, button)
+
+
+def set_up(tab, product):
+    tab.goto(re.search(r"http\S+/welcome/\S+", product.log.read_text())[0])
+    fill(tab, username="root", password1=PASSWORD, password2=PASSWORD)
+    click(tab, "Add a site", "link")
+    fill(tab, name="Pit", time_zone="Europe/Oslo")
+    click(tab, "Add a machine", "link")
+    fill(tab, name="<b>CAT", bucket_m3="2", material="Gravel", target_m3="1000")
+    click(tab, "Add a camera", "link")
+    fill(tab, name="North")
+    click(tab, "Set-up", "link")
+    click(tab, "Add a shift", "link")
+    fill(tab, name="Short", start="08:00", end="08:04")
+    click(tab, "Add a person", "link")
+    fill(tab, username="manager", password=PASSWORD, role="Manager")
+
+
+def sign_in(tab, product, username):
+    tab.goto(f"{product.url}/account/")
+    click(tab, "Sign out")
+    fill(tab, "Sign in", username=username, password=PASSWORD)
+
+
+def shown(tab, name):
+    return float(re.match(r"[\d.]+", tab.locator(f"[data-figure={name}]").inner_text())[0])
+
+
+def expect_playing(tab):
+    eventually(lambda: tab.locator("video").evaluate("video => video.currentTime > 0.2"), 60)
+
+
+def test_a_managers_day(product, tab, video):
+    path, truth = video
+    count, troubles = len(truth["dumps_s"]), []
+    tab.on("pageerror", lambda error: troubles.append(error))
+    tab.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    tab.on("request", lambda request: request.url.startswith((product.url, "data:")) or troubles.append(request.url))
+    set_up(tab, product)
+    sign_in(tab, product, "manager")
+
+    click(tab, "Upload a video", "link")
+    tab.locator("[name=file]").set_input_files(path)
+    expect(tab.locator("[name=started_at]")).to_have_value(re.compile("2025-03-03T08:00"))
+    click(tab, "Upload")
+    expect(tab.locator("[data-status]")).to_have_text("Done", timeout=300_000)
+    click(tab, "See the figures", "link")
+    assert shown(tab, "cycles") == count
+    expect(tab.locator(".verdict")).to_contain_text("Behind plan")
+    expect(tab.locator(".chart .ytick")).to_have_text("<b>CAT")
+
+    click(tab, "<b>CAT", "link")
+    tab.locator(".scatterlayer .point").nth(1).click(force=True)
+    expect_playing(tab)
+
+    click(tab, "Review", "link")
+    tab.locator("#cycles a.watch").first.press("Enter")
+    expect_playing(tab)
+    click(tab, "Reject")
+    click(tab, "Enter a tally", "link")
+    fill(tab, at="2025-03-03T10:00", until="2025-03-03T11:00", cycles="50", loads="10")
+    expect(tab.locator("#corrections li")).to_have_count(2)
+
+    click(tab, "Sign-off", "link")
+    click(tab, "Sign off Mon 3 Mar 2025")
+    click(tab, "Report", "link")
+    expect(tab.locator("main")).to_contain_text("figures frozen")
+    report = {name: shown(tab, name) for name in ("cycles", "loads", "loose_m3", "tonnes")}
+    assert (report["cycles"], report["loose_m3"]) == (count - 1 + 50, 2 * (count - 1 + 50))
+
+    tab.goto(f"{product.url}/account/")
+    click(tab, "Make a token")
+    product.use_token(tab.locator("#token").inner_text())
+    [row] = product.call("GET", "kpis/?from=2025-03-03&to=2025-03-04")["results"]
+    assert {name: round(row[name], 1) for name in report} == report
+
+    tab.goto(f"{product.url}/api/v1/docs/")
+    expect(tab.get_by_text("/api/v1/kpis/")).to_be_visible()
+    draw_a_mask(tab, product)
+    assert len(product.call("GET", "zones/?kind=mask")["results"][0]["polygon"]) == 3
+    fits_a_phone(tab, product)
+    assert troubles == []
+
+
+def draw_a_mask(tab, product):
+    sign_in(tab, product, "root")
+    click(tab, "Set-up", "link")
+    click(tab, "Zones and masks", "link")
+    tab.wait_for_load_state()
+    for x, y in ((20, 20), (200, 20), (200, 150)):
+        tab.locator(".canvas svg").click(position={"x": x, "y": y})
+    fill(tab, name="Road", kind="Privacy mask")
+    expect(tab.locator("polygon.mask")).to_have_count(1)
+
+
+def fits_a_phone(tab, product):
+    tab.set_viewport_size({"width": 390, "height": 844})
+    for page in ("", "machines/1/", "time/", "compare/", "review/", "report/", "sign-offs/", "recordings/", "setup/"):
+        tab.goto(f"{product.url}/sites/1/{page}")
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 390, page

@@ -1,0 +1,191 @@
+"""Pages, reports and exports show what the API says, and users' text stays text."""
+
+import io
+import json
+import re
+from datetime import date, time
+
+import openpyxl
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from sitemonitor.actions import sign_offs
+from sitemonitor.models import Role
+from tests.product.helpers import DAY, T0, csv_rows, film, iso, make_camera, make_machine, make_member, scene, script
+
+PAGES = ["", "time/", "compare/", "review/", "report/", "sign-offs/"]
+WINDOWS = [
+    "",
+    "day=2025-03-03",
+    "day=2025-03-03&shift=0",
+    "month=2025-03",
+    "year=2025",
+    "first=2025-03-01&last=2025-03-09",
+    "day=1999-01-01",
+]
+
+
+@pytest.fixture
+def get(admin_client, site):
+    def page(path, status=200):
+        reply = admin_client.get(f"/sites/{site.pk}/{path}")
+        assert reply.status_code == status
+        return reply
+
+    return page
+
+
+@pytest.fixture
+def post(admin_client, site):
+    return lambda path, **data: admin_client.post(f"/sites/{site.pk}/{path}", data, follow=True).text
+
+
+def figure(page, name):
+    return float(re.search(rf'data-figure="{name}">([\d.,]+)', page.text)[1].replace(",", ""))
+
+
+def test_page_report_csv_excel_and_api_agree(api, get, machine, filmed):
+    api.correct(machine, "tally", T0 + 3600, until=iso(T0 + 4000), cycles=7, loads=2)
+    row = api.kpis(machine)
+    for path in ("", "report/", f"machines/{machine.pk}/"):
+        page = get(f"{path}?day=2025-03-03")
+        for name in ("cycles", "loads", "loose_m3", "tonnes"):
+            assert figure(page, name) == round(row[name], 1)
+    as_text = [{name: "" if value is None else str(value) for name, value in row.items()}]
+    assert (
+        csv_rows(get("report/totals.csv?day=2025-03-03"))
+        == as_text
+        == csv_rows(api.get("/api/v1/kpis/", {**DAY, "format": "csv"}))
+    )
+    book = openpyxl.load_workbook(io.BytesIO(get("report/all.xlsx?day=2025-03-03").content))
+    assert dict(zip(*book["Totals"].values, strict=True)) == pytest.approx(row)
+    cycles = csv_rows(get("report/cycles.csv?day=2025-03-03"))
+    assert sum(float(cycle["loose_m3"] or 0) for cycle in cycles) == pytest.approx(row["loose_m3"])
+
+
+def test_every_page_shows_every_kind_of_period(get, admin_user, site, machine, filmed):
+    site.shifts.create(name="Night", start=time(22), end=time(9))
+    make_machine(site, "Never seen", material=None, target_m3=100)
+    sign_offs.close(admin_user, site, date(2025, 3, 3), date(2025, 3, 3))
+    for path in [*PAGES, f"machines/{machine.pk}/"]:
+        for window in WINDOWS:
+            assert "None" not in get(f"{path}?{window}").text
+    for window in ("day=yesterday", "year=0001", "first=2020-01-01&last=2025-01-01", "day=2025-03-03&shift=-1"):
+        get(f"?{window}", status=400)
+
+
+def test_the_admin_lists_every_model(admin_client, filmed):
+    links = set(re.findall(r'href="(/admin/sitemonitor/\w+/)"', admin_client.get("/admin/").text))
+    assert len(links) > 8
+    assert {admin_client.get(link).status_code for link in links} == {200}
+
+
+def test_names_stay_text(api, get, site):
+    names = ["=1+1", "<b>x</b>", "{=SUM(1)}"]
+    site.shifts.create(name="<b>x</b>", start=time(7), end=time(9))
+    for name in names:
+        machine = make_machine(site, name)
+        film(make_camera(site, machine, name=name), T0, scene()[0].between(0, 200))
+    for path in [*PAGES, "?month=2025-03", "setup/", "recordings/"]:
+        text = get(path).text
+        charts = [str(json.loads(found)) for found in re.findall(r'application/json">(.*?)</script>', text)]
+        assert not any("<b>" in part for part in [text, *charts])
+    for reply in (get("report/totals.csv"), api.get("/api/v1/cycles/?format=csv")):
+        assert {row["machine_name"] for row in csv_rows(reply)} == {"'=1+1", *names[1:]}
+    sheet = openpyxl.load_workbook(io.BytesIO(get("report/all.xlsx").content))["Totals"]
+    assert {(cell.value, cell.data_type) for cell in sheet["B"][1:]} == {(name, "s") for name in names}
+
+
+@pytest.mark.parametrize("path", ["/sites/{}/?day=2025-03-03", "/sites/{}/?year=2025", "/api/v1/kpis/?site={}&by=day"])
+def test_the_number_of_queries_does_not_grow_with_machines_or_days(admin_client, site, path):
+    def queries_after_adding(machines, days):
+        for _ in range(machines):
+            machine = make_machine(site, f"M{site.machines.count()}", target_m3=50)
+            camera = make_camera(site, machine)
+            for day in range(days):
+                script(camera, machine, T0 + day * 86400, [("working", 0, 99), ("idle", 99, 200)], [30, 60])
+        with CaptureQueriesContext(connection) as queries:
+            assert admin_client.get(path.format(site.pk)).status_code == 200
+        return len(queries)
+
+    assert queries_after_adding(1, 1) == queries_after_adding(3, 3)
+
+
+def test_us_units_are_shown_and_entered_but_not_stored(api, get, post, site, machine, filmed):
+    api.change("sites", site, units="us")
+    assert figure(get(""), "loose_m3") == round(api.kpis(machine)["loose_m3"] / 0.764554858, 1)
+    assert float(csv_rows(get("report/totals.csv"))[0]["short_tons"]) == pytest.approx(
+        api.kpis(machine)["tonnes"] / 0.90718474
+    )
+    shown = {
+        name: value for name, value in get(f"setup/machine/{machine.pk}/").context["form"].initial.items() if value
+    }
+    post(f"setup/machine/{machine.pk}/", **{**shown, "name": "Renamed"})
+    assert [setup.bucket_m3 for setup in machine.setups.all()] == [2]
+    post(f"setup/machine/{machine.pk}/", **{**shown, "bucket_m3": 2})
+    assert [setup.bucket_m3 for setup in machine.setups.all()] == pytest.approx([2, 1.5291097])
+
+
+def test_a_preview_shows_what_saving_then_does(api, admin_client, site, machine, filmed):
+    url, before = f"/sites/{site.pk}/setup/thresholds/", api.kpis(machine)
+    wanted = {**admin_client.get(url).context["form"].initial, "idle_s": 200, "method": "paper"}
+    [(now, then)] = admin_client.post(url, {**wanted, "preview": ""}).context["rows"]
+    assert api.kpis(machine) == before and now.idle_s == before["idle_s"] > then.idle_s
+    admin_client.post(url, {**wanted, "save": ""})
+    assert [api.kpis(machine)[name] for name in ("cycles", "idle_s")] == [then.cycles, then.idle_s]
+
+
+def test_calibration_on_its_page(api, post, machine, filmed):
+    asked = {"first": "2025-03-03", "last": "2025-03-03", "measure": "loose_m3"}
+    url, counted = f"setup/machine/{machine.pk}/calibrate/", api.kpis(machine)["loose_m3"]
+    assert "Check the total" in post(url, **asked, total=10 * counted, save="")
+    post(url, **asked, total=0.8 * counted, save="")
+    assert api.kpis(machine)["loose_m3"] == pytest.approx(0.8 * counted)
+
+
+def test_a_clock_correction_moves_old_recordings_only_when_asked(api, post, machine, camera, filmed):
+    form = {"name": "North", "machines": machine.pk, "clock_offset_s": 3600}
+    post(f"setup/camera/{camera.pk}/", **form)
+    assert api.rows("recordings")[0]["start"] == "2025-03-03T08:00:00Z"
+    post(f"setup/camera/{camera.pk}/", **form, move="on")
+    assert api.rows("cycles")[0]["dump_at"].startswith("2025-03-03T09:00")
+
+
+def test_shifts_may_not_overlap_also_across_the_weeks_end(post, site):
+    post("setup/shift/new/", name="Night", start="22:00", end="06:00", weekdays=["7"])
+    assert "overlaps" in post("setup/shift/new/", name="Early", start="05:00", end="13:00", weekdays=["1"])
+    post("setup/shift/new/", name="Early", start="06:00", end="13:00", weekdays=["1", "2"])
+    assert [(shift.name, shift.weekdays) for shift in site.shifts.all()] == [("Early", "12"), ("Night", "7")]
+
+
+def test_an_admin_adds_people_but_cannot_take_over_an_account_or_orphan_the_site(post, site, admin_user):
+    post("setup/member/new/", username="kim", password="a long password", role=Role.ADMIN)
+    assert "is taken" in post("setup/member/new/", username="admin", password="my own password", role=Role.VIEWER)
+    member = site.memberships.get()
+    assert "only admin" in post(f"setup/member/{member.pk}/", role=Role.VIEWER)
+    assert "only admin" in post(f"setup/member/{member.pk}/delete/")
+    assert site.memberships.get().role == Role.ADMIN and member.user.check_password("a long password")
+
+
+def test_the_menu_shows_what_a_site_uses_and_a_role_may_do(client, site, machine):
+    def menu():
+        return [label for _, label in client.get(f"/sites/{site.pk}/").context["page"].menu()]
+
+    client.force_login(make_member(site, Role.VIEWER))
+    assert menu() == ["Overview"]
+    film(make_camera(site, machine), T0, scene()[0])
+    assert menu() == ["Overview", "Where time went", "Report", "Sign-off", "Recordings"]
+
+
+def test_review_starts_with_the_least_certain_cycle_and_drops_what_is_confirmed(api, get, post, machine, filmed):
+    doubtful = get("review/").context["cycles"][0]
+    assert doubtful.confidence == min(cycle["confidence"] for cycle in api.rows("cycles"))
+    assert "is saved" in post(
+        "review/correct/",
+        machine=machine.pk,
+        at=doubtful.dump_at.timestamp(),
+        verdict="confirm",
+        next="//elsewhere.invalid/",
+    )
+    assert doubtful.dump_at not in [cycle.dump_at for cycle in get("review/").context["cycles"]]

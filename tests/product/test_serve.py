@@ -1,0 +1,63 @@
+"""The real processes: web server, Celery worker, and PostgreSQL and Redis where they are set."""
+
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from tests.product import servers
+from tests.product.servers import Product, eventually
+
+
+def set_up(product):
+    product.sign_in_by_token()
+    site = product.call("POST", "sites/", json={"name": "Pit", "time_zone": "Europe/Oslo"})
+    machine = product.call("POST", "machines/", json={"site": site["id"], "name": "CAT", "bucket_m3": 1.5})
+    return machine, product.call(
+        "POST", "cameras/", json={"site": site["id"], "name": "North", "machines": [machine["id"]]}
+    )
+
+
+def upload(product, camera, content):
+    data = {"camera": camera["id"], "started_at": "2025-03-03T08:00:00Z"}
+    return product.call("POST", "recordings/", data=data, files={"file": ("north.mp4", content)})
+
+
+def assert_counted(product, machine, truth):
+    asked = {"machine": machine["id"], "from": "2025-03-03T08:00:00Z", "to": "2025-03-03T08:30:00Z"}
+    [row] = product.call("GET", "kpis/", params={**asked, "by": "total"})["results"]
+    cycles = product.call("GET", "cycles/", params=asked)["results"]
+    assert row["cycles"] == len(cycles) == len(truth["dumps_s"])
+    assert row["loose_m3"] == 1.5 * len(cycles)
+    assert product.session.get(cycles[0]["clip"]).headers["Content-Type"] == "video/mp4"
+
+
+def test_the_contract_on_postgresql_and_redis(installed, tmp_path, video):
+    programs = installed(servers.postgres_programs(), "PostgreSQL"), installed(shutil.which("redis-server"), "Redis")
+    with ExitStack() as stack:
+        database, broker = (
+            stack.enter_context(servers.postgres(programs[0])),
+            stack.enter_context(servers.redis(programs[1])),
+        )
+        product = stack.enter_context(Product(tmp_path / "data", DATABASE_URL=database, REDIS_URL=broker))
+        machine, camera = set_up(product)
+        bad, good = upload(product, camera, b"not a video"), upload(product, camera, video[0].read_bytes())
+        assert [product.finished(one)["status"] for one in (bad, good)] == ["failed", "done"]
+        assert_counted(product, machine, video[1])
+        assert not list((tmp_path / "data").glob("*.sqlite3"))
+
+
+def test_a_server_that_is_killed_and_loses_its_queue_finishes_the_job_when_started_again(tmp_path, video):
+    with Product(tmp_path / "data") as product:
+        machine, camera = set_up(product)
+        recording = upload(product, camera, video[0].read_bytes())
+        eventually(lambda: product.call("GET", f"recordings/{recording['id']}/")["status"] != "queued")
+        product.process.kill()
+    (tmp_path / "data" / "queue.sqlite3").unlink()
+    with product:
+        assert product.finished(recording)["status"] == "done"
+        assert_counted(product, machine, video[1])
+        with pytest.raises(subprocess.CalledProcessError) as failure:
+            product.run("serve", "--port", str(product.port))
+        assert "Cannot listen" in failure.value.stderr

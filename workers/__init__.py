@@ -1,0 +1,1 @@
+"""Celery tasks: load a row, call recognition, store the result."""
