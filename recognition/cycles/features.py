@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recognition.cycles.states import moving
 from recognition.signals import JOINTS, MAX_GAP_S, Signals, turn
 
 PHASES = ("other", "dig", "swing", "dump", "return", "abnormal")
@@ -14,8 +15,9 @@ SPREAD = np.array([0.3, 0.55, 0.8])
 
 
 def on_grid(signals: Signals, grid: np.ndarray) -> np.ndarray:
-    """Joints (second, joint) by interpolation; NaN where unseen."""
-    time, joints = signals.time, signals.columns(JOINTS).astype(np.float64)
+    """For each second the four joints, then whether it moves and whether a truck is under it; NaN where unseen."""
+    time = signals.time
+    joints = np.column_stack([signals.columns(JOINTS), np.append(True, moving(signals)), ~np.isnan(signals["truck_s"])])
     after = np.searchsorted(time, grid).clip(0, len(time) - 1)
     before = np.where(time[after] == grid, after, after - 1).clip(0)
     step = joints[after] - joints[before]
@@ -28,11 +30,12 @@ def on_grid(signals: Signals, grid: np.ndarray) -> np.ndarray:
 
 def features(joints: np.ndarray) -> np.ndarray:
     """(feature, second). Slew enters as turns only, since where the camera stands means nothing to the work."""
-    slew, arm = joints[:, 0], (joints[:, 1:] - USUAL) / SPREAD
-    known = np.isfinite(joints)
+    slew, arm = joints[:, 0], (joints[:, 1:4] - USUAL) / SPREAD
+    known = np.isfinite(joints[:, :4])
     counts = _trailing_sum(known[:, 1:])
     rows = [known[:, 0], known[:, 2], np.abs(np.cos(slew)), np.sin(slew), *arm.T, *(2 * (arm - _lagged(arm, 1))).T]
     rows += [*(arm - _trailing_sum(np.nan_to_num(arm)) / np.maximum(counts, 1)).T, counts[:, 1] / MEAN_S]
+    rows += [*joints[:, 4:].T]
     turns = [turn(slew - _lagged(slew, lag)) for lag in SLEW_LAGS_S]
     rows += [np.tanh(4 * turns[0]), np.tanh(2 * turns[1]), *(np.sqrt(np.abs(t) + 0.02) for t in turns), *turns[2:]]
     return np.nan_to_num(np.array(rows, np.float32))

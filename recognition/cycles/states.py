@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from recognition.cycles.results import Interval, State
-from recognition.signals import JOINTS, MAX_GAP_S, Signals, turn
+from recognition.signals import JOINTS, MAX_GAP_S, MOVED, Signals, turn
 
-MOVED = 0.55  # of the `motion` channel: hundredths of the machine's size between two samples
 JOINT_MOVED = 0.12  # radians; decides where no two pictures could be compared, as from one file to the next
 
 

@@ -52,13 +52,13 @@ class Excavator:
         bulk = u(0.9, 1.15) if rng.random() < 0.65 else u(1.15, 1.55)  # mining machines and minis are stockier
         self._deck, self._width, self._tail = u(0.9, 1.25) * bulk, u(2.4, 3.0) * bulk, u(1.7, 3.1) * bulk
         self._height, self._girth = u(0.9, 1.4) * bulk, u(0.75, 1.2) * bulk
-        self.arm = Arm((u(0, 0.9), self._deck + u(0.4, 0.9)), u(5.0, 6.4), u(2.3, 3.4), u(1.1, 1.65) * bulk**0.7)
-        self._paint, self._dark, self._soil = paint.paint(rng), paint.grey(rng), paint.soil(rng) * 0.8
+        self.arm = Arm((u(0, 0.9), self._deck + u(0.4, 0.9)), u(5.0, 6.4), u(2.3, 3.4), u(1.1, 1.75) * bulk**0.8)
+        self._paint, self._dark, self.soil = paint.paint(rng), paint.grey(rng), paint.soil(rng) * 0.8
         self._arm_paint = self._paint if rng.random() < 0.85 else paint.paint(rng)
         self._ram = self._dark if rng.random() < 0.55 else self._arm_paint
         self._knee = (self.arm.boom * u(0.35, 0.52), u(0.55, 1.35))
         self._lever = (-u(0.45, 0.95), u(0.15, 0.45))
-        self._bucket_width = u(0.7, 1.5) * bulk
+        self._bucket_width, self._heaped = u(0.7, 1.6) * bulk, u(0.1, 0.45)
         self.heading = u(0, 2 * np.pi)
         self._undercarriage = self._wheels() if rng.random() < 0.13 else self._tracks(bulk)
         self._body = merge([*self._house(), *self._cab(), *self._fittings()])
@@ -81,7 +81,7 @@ class Excavator:
     def _tracks(self, bulk: float) -> Mesh:
         u = self._rng.uniform
         half, top, shoe = u(1.7, 2.4) * bulk, self._deck * u(0.7, 0.92), u(0.5, 0.8) * bulk
-        colour = self._dark if self._rng.random() < 0.6 else (self._dark + self._soil) / 2
+        colour = self._dark if self._rng.random() < 0.6 else (self._dark + self.soil) / 2
         profile = circle(0, top / 2, top * 0.54)
         profile[:, 0] += np.sign(profile[:, 0]) * (half - top / 2)
         parts = [block((-0.9, 0.9), around(0, self._width * 0.6), (0.35, self._deck), self._dark)]
@@ -218,13 +218,8 @@ class Excavator:
     def _bucket(self) -> Mesh:
         """The mouth faces -z, from the pin to the teeth; the shell bulges behind it."""
         length, width, pick = self.arm.bucket, self._bucket_width, self._rng.random()
-        colour = (
-            self._arm_paint
-            if pick < 0.15
-            else (self._dark + self._soil) / 2
-            if pick < 0.5
-            else paint.grey(self._rng, 30, 125)
-        )
+        muddy = self._dark + (self.soil * 1.25 - self._dark) * self._rng.uniform(0.3, 1)
+        colour = self._arm_paint if pick < 0.12 else muddy if pick < 0.6 else paint.grey(self._rng, 30, 170)
         shell = np.array([(0, -0.03), (0.9, -0.03), (0.68, 0.36), (0.45, 0.55), (0.22, 0.54), (0.03, 0.3)])
         parts = [prism(shell * (length, length * self._rng.uniform(0.8, 1.3)), around(0, width), colour)]
         if self._has():
@@ -239,8 +234,10 @@ class Excavator:
         return merge(parts)
 
     def _heap(self) -> Mesh:
-        outline = np.array([(0.08, 0), (0.88, 0), (0.65, -0.22), (0.35, -0.26)]) * self.arm.bucket
-        return prism(outline, around(0, self._bucket_width * 0.9), self._soil)
+        outline = (
+            np.array([(0.08, 0), (0.88, 0), (0.65, -self._heaped * 0.85), (0.35, -self._heaped)]) * self.arm.bucket
+        )
+        return prism(outline, around(0, self._bucket_width * 0.9), self.soil)
 
     def _rams(self, pins: np.ndarray, pitch: np.ndarray) -> list[Mesh]:
         def on(link: int, x: float, z: float) -> np.ndarray:

@@ -19,13 +19,13 @@ def _axles(rng: Generator, positions: list[float], radius: float, width: float) 
 
 def truck(rng: Generator) -> Mesh:
     """A road tipper or a mine hauler, with the middle of its bed at the origin."""
-    u, hauler = rng.uniform, rng.random() < 0.35
+    u, hauler = rng.uniform, rng.random() < 0.3
     half, width, radius = (
         (u(2.2, 3), u(3.4, 4.6), u(0.85, 1.15)) if hauler else (u(2.1, 3.1), u(2.3, 2.8), u(0.48, 0.7))
     )
     floor, colour, glass = 2 * radius + 0.2, paint.paint(rng), paint.grey(rng, 25, 90)
     rim, bed = floor + u(0.9, 1.6), colour if rng.random() < (0.8 if hauler else 0.3) else paint.grey(rng, 60, 190)
-    nose, roof, side = half + u(1.7, 2.4), floor + u(1.1, 1.9), width / 2
+    nose, roof, side = half + u(1.6, 2.4), floor + u(1.1, 2.2), width / 2
     wall = [(-half + u(0, 1.2) * hauler, floor), (half, floor), (half, rim), (-half, floor + 0.5 if hauler else rim)]
     parts = [
         *_axles(
@@ -51,7 +51,7 @@ def truck(rng: Generator) -> Mesh:
                 block(around(x, 0.14), around(y * (side + 0.08), 0.12), (floor, floor + 0.8), bed * 0.8)
                 for y in (-1, 1)
             ]
-    if rng.random() < 0.6:
+    if rng.random() < 0.5:
         plan = circle(0, 0, 1) * (half * 0.95, side * 0.95)
         parts.append(column(plan, (floor + 0.2, rim + u(-0.6, 0.7)), paint.soil(rng) * 0.7, u(0.3, 0.9)))
     return merge(parts)

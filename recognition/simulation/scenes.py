@@ -108,7 +108,8 @@ class Scene:
     def signals(self, index: int = 0) -> Signals:
         """What perfect models would read off one crew, once a second."""
         crew, rows, previous = self.crews[index], [], None
-        for time in np.arange(np.floor(self.duration_s) + 1):
+        times = np.arange(np.floor(self.duration_s) + 1)
+        for time, truck_s in zip(times, crew.shift.truck_s(times), strict=True):
             pose = crew.pose(time)
             points = self._in_picture(crew.machine.keypoints(pose))
             values = [
@@ -120,14 +121,7 @@ class Scene:
                 pose.stick,
                 pose.bucket,
             ]
-            standing = [time - arrives for arrives, leaves, _ in crew.shift.loads if arrives <= time < leaves]
-            over_truck = standing and abs(pose.slew - crew.shift.truck_bearing) < 0.3
-            row = {
-                "time": time,
-                "score": 1,
-                "motion": 5.0 * (pose != previous),
-                "truck_s": standing[0] if over_truck else np.nan,
-            }
+            row = {"time": time, "score": 1, "motion": 5.0 * (pose != previous), "truck_s": truck_s}
             rows.append(row | dict(zip(BOX + POINTS + JOINTS, values, strict=True)))
             previous = pose
         rows[0]["motion"] = np.nan
@@ -155,7 +149,17 @@ def demo_scene(duration_s: float = 300) -> Scene:
     shift = Shift(
         rng,
         Habits(
-            pace=0.85, reach=0.75, fold=2.0, opened=0, curled=1.9, unfolds=0.7, slips=0.1, second_bites=0.1, pauses=0
+            pace=0.85,
+            reach=0.75,
+            fold=2.0,
+            digs_close=0,
+            opened=0,
+            curled=1.9,
+            unfolds=0.7,
+            reaches_early=0.4,
+            slips=0.1,
+            second_bites=0.1,
+            pauses=0,
         ),
     )
     shift.face, shift.truck_bearing = 2.9, 0.9

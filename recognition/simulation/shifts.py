@@ -18,9 +18,11 @@ class Habits:
     pace: float
     reach: float  # the stick's fold as a dig starts
     fold: float  # and as it ends
+    digs_close: float  # how much of that range it gives up, to start nearer
     opened: float
     curled: float
     unfolds: float  # how much of the stick's fold is undone by the end of a dump
+    reaches_early: float  # how much of that happens in the swing
     slips: float  # chances per cycle
     second_bites: float
     pauses: float
@@ -35,9 +37,11 @@ class Habits:
             pace,
             reach,
             min(2.55, reach + u(0.55, 1.6)),
+            max(0, u(-0.8, 0.7)),
             u(-0.5, 0.45),
             u(1.4, 2.35),
             u(0.15, 1.15),
+            u(0, 1),
             clumsy,
             u(0.03, 0.25),
             u(0, 0.2),
@@ -72,6 +76,15 @@ class Shift:
             eased = place - share + 0.3 * share + 0.7 * share**2 * (3 - 2 * share)
             values[name] = np.interp(eased, np.arange(len(times)), levels)
         return values
+
+    def truck_s(self, time: np.ndarray) -> np.ndarray:
+        """How long the truck under the bucket has stood there; NaN where the bucket is over none."""
+        standing = np.full(len(time), np.nan)
+        over = np.abs(self.at(time)["slew"] - self.truck_bearing) < 0.3
+        for arrives, leaves, _ in self.loads:
+            there = over & (arrives <= time) & (time < leaves + 2)
+            standing[there] = time[there] - arrives
+        return standing
 
     def loading(self, passes: int | None = None) -> None:
         arrived, passes = self.now, passes or int(self._rng.integers(3, 7))
@@ -151,9 +164,9 @@ class Shift:
             habits.opened + normal(0, 0.1),
         )
         slew = (self.face + normal(0, 0.07), (u(0, 0.2), u(0.6, 1)))
-        self._move(
-            self._time("return"), "return", slew=slew, height=(u(0.8, 1.6), (u(0, 0.5), 1)), stick=reach, bucket=opened
-        )
+        start = reach + (fold - reach) * habits.digs_close * u(0.5, 1)
+        lower = (u(0.5, 1.6), (u(0, 0.5), 1))
+        self._move(self._time("return"), "return", slew=slew, height=lower, stick=start, bucket=opened)
         self._maybe_pause()
         if self._rng.random() < habits.second_bites:
             self._dig("abnormal", reach + (fold - reach) * u(0.5, 1), habits.curled * u(0.4, 1), u(0.4, 0.9))
@@ -170,7 +183,7 @@ class Shift:
             "swing",
             slew=slew,
             height=lift,
-            stick=fold + (dumped - fold) * u(0, 0.6),
+            stick=(fold + (dumped - fold) * habits.reaches_early * u(0.6, 1), (u(0, 0.5), 1)),
             bucket=habits.curled + u(-0.25, 0.1),
         )
         if self._maybe_pause():  # with a full bucket, for the truck; then the last bit of the way
@@ -191,12 +204,12 @@ class Shift:
         self._maybe_pause()
 
     def _dig(self, phase: str, fold: float, curl: float, share: float) -> None:
-        u, seconds = self._rng.uniform, self._time("dig") * share
+        u, seconds = self._rng.uniform, self._time("dig") * share * self._rng.choice([1, 1, 1, 1, 2])
         half_way = self._last("stick") + (fold - self._last("stick")) * u(0.5, 0.95)
         self._move(
             seconds * 0.6,
             phase,
-            height=(u(-0.4, 1.1), (0, u(0.3, 1))),
+            height=(u(-1.2, 1.1), (0, u(0.3, 1))),
             stick=half_way,
             bucket=self._last("bucket") + curl * u(0.05, 0.55),
         )

@@ -20,17 +20,19 @@ class Still:
     boxes: np.ndarray  # (object, [kind, x1, y1, x2, y2]) in pixels, the subject first
     keypoints: np.ndarray  # (5, 2) in pixels; NaN where the subject is no excavator
     joints: np.ndarray  # slew, boom, stick, bucket; likewise
+    soil: np.ndarray | None = None  # the colour of a render's soil; None for a photo
 
 
 def excavator_still(rng: Generator) -> Still:
     machine = Excavator(rng, detail=rng.choice([0.05, 0.5, 0.9], p=[0.25, 0.3, 0.45]))
     stick, bucket = rng.uniform(0.35, 2.55), rng.uniform(-0.65, 2.45)
-    height = rng.uniform(-0.3, 2.2) if rng.random() < 0.45 else rng.uniform(2, 7)
+    height = rng.uniform(-0.8, 2.2) if rng.random() < 0.45 else rng.uniform(2, 7)
     boom = float(machine.arm.boom_for(height, stick))
     pose = Pose(rng.uniform(-np.pi, np.pi), boom, stick, bucket, full=boom - stick - bucket < -2 and rng.random() < 0.6)
     keypoints = machine.keypoints(pose)
-    things = [(EXCAVATOR, machine.mesh(pose)), *_surroundings(rng, pose, keypoints)]
-    return _shoot(rng, things, keypoints, np.array([pose.slew, pose.boom, pose.stick, pose.bucket]))
+    things = [(EXCAVATOR, machine.mesh(pose)), *_surroundings(rng, pose, keypoints, machine.soil)]
+    joints = np.array([pose.slew, pose.boom, pose.stick, pose.bucket])
+    return replace(_shoot(rng, things, keypoints, joints), soil=machine.soil)
 
 
 def other_still(rng: Generator) -> Still:
@@ -40,7 +42,7 @@ def other_still(rng: Generator) -> Still:
     return _shoot(rng, [(kind, make(rng).moved(yaw=rng.uniform(0, 7)))], np.full((5, 3), np.nan), np.full(4, np.nan))
 
 
-def _surroundings(rng: Generator, pose: Pose, keypoints: np.ndarray) -> list[tuple[int, Mesh]]:
+def _surroundings(rng: Generator, pose: Pose, keypoints: np.ndarray, soil: np.ndarray) -> list[tuple[int, Mesh]]:
     def place(mesh: Mesh, bearing: float, distance: float, yaw: float) -> Mesh:
         return mesh.moved(distance * np.cos(bearing), distance * np.sin(bearing), yaw=yaw)
 
@@ -49,9 +51,11 @@ def _surroundings(rng: Generator, pose: Pose, keypoints: np.ndarray) -> list[tup
         under = keypoints[3:, 2].min() > 2.3 and rng.random() < 0.7
         bearing = pose.slew + (u(-0.15, 0.15) if under else u(0.7, 5.6))
         distance = max(6.0, np.hypot(x, y) + u(-1, 1)) if under else u(6.5, 9)
-        things.append((TRUCK, place(props.truck(rng), bearing, distance, bearing + u(-1.7, 1.7))))
+        things.append(
+            (TRUCK, place(props.truck(rng), bearing, distance, bearing + rng.choice([u(-1.7, 1.7), u(-0.3, 0.3)])))
+        )
     if z > 2 and 0 < pose.bucket < 1.4 and rng.random() < 0.25:  # soil on its way down
-        things.append((SCENERY, column(circle(x, y, u(0.3, 0.7)), (z - u(1, 2.5), z), paint.soil(rng) * 0.6, 0.8)))
+        things.append((SCENERY, column(circle(x, y, u(0.3, 0.7)), (z - u(1, 2.5), z), soil * u(0.5, 1), 0.8)))
     if z < 1 and rng.random() < 0.3:  # the bucket is in the ground
         things.append((SCENERY, props.heap(rng).scaled(0.6).moved(x, y)))
     for make, chance, distance in (
@@ -85,4 +89,4 @@ def _shoot(rng: Generator, things: list[tuple[int, Mesh]], keypoints: np.ndarray
         for i, ((kind, _), box) in enumerate(zip(things, bounds, strict=True))
         if i == 0 or (kind != SCENERY and (owners == i).sum() > 0.15 * np.prod(box[2:] - box[:2]))
     ]
-    return Still(picture, np.array(boxes, np.float32), camera.project(keypoints)[:, :2], joints)
+    return Still(picture, np.array(boxes, np.float32), camera.project(keypoints)[:, :2], joints, paint.soil(rng))

@@ -55,11 +55,20 @@ class Stock:
         ground = self._grounds[self.rng.integers(len(self._grounds))]
         return self._cut(ground, self._window(ground, size, 0.2), size)
 
+    def ground_for(self, still: Still, size: Size) -> np.ndarray:
+        """A background; often of the very soil that the bucket holds, which makes the two hard to tell apart."""
+        background = self.background(size)
+        if still.soil is None or self.rng.random() < 0.65:
+            return background
+        relief = cv2.cvtColor(background, cv2.COLOR_BGR2GRAY)
+        tint = still.soil * self.rng.uniform(0.7, 1.4) / (relief.mean() + 1)
+        return cv2.transform(cv2.merge([relief] * 3), np.diag(tint))
+
     def lay(self, still: Still, matrix: np.ndarray, canvas: np.ndarray) -> np.ndarray:
-        """Put a render on the canvas, most often with dirt and wear borrowed from a photo."""
+        """Put a cut-out on the canvas; a render most often with dirt and wear borrowed from a photo."""
         size = (canvas.shape[1], canvas.shape[0])
         cutout = warp(still.picture, matrix, size)
-        if self.rng.random() < 0.7:
+        if still.soil is not None and self.rng.random() < 0.7:
             wear = cv2.cvtColor(self.background(size), cv2.COLOR_BGR2GRAY)
             wear = cv2.addWeighted(wear, (gain := self.rng.uniform(0.3, 1.3)), cv2.blur(wear, (15, 15)), -gain, 128)
             solid = cv2.compare(cutout[..., 3], np.array([250.0]), cv2.CMP_GT)

@@ -7,17 +7,19 @@ import numpy as np
 from numpy.random import Generator
 
 from recognition import boxes
-from recognition.simulation.stills import SCENERY
+from recognition.simulation.stills import SCENERY, Still
 from recognition.training.augment import Size, Stock, degrade, moved_boxes, placing
-from recognition.training.photos import Photo
+from recognition.training.cutouts import cut_out
+from recognition.training.photos import Photo, subjects
 from recognition.video.pictures import warp
 
-SMALLEST_PX = 22
+SMALLEST_PX = 20
 
 
 class Mosaics:
     def __init__(self, rng: Generator, photos: Sequence[Photo]) -> None:
         self.rng, self.photos, self.stock = rng, photos, Stock(rng, photos, reuse=12)
+        self.cutouts = cut_out(list(subjects(photos)))
 
     def draw(self, size: Size) -> tuple[np.ndarray, np.ndarray]:
         """A picture and its boxes as rows of [kind, x1, y1, x2, y2]."""
@@ -33,8 +35,7 @@ class Mosaics:
                 if (
                     boxes.overlap(labels[:, 1:], spot) < 0.3 * np.minimum(boxes.area(labels[:, 1:]), boxes.area(spot))
                 ).all():
-                    paste = self._photo if rng.random() < real else self._render
-                    labels = np.vstack([labels, paste(canvas, extent, at)])
+                    labels = np.vstack([labels, self._paste(canvas, extent, at, rng.random() < real)])
                     break
         seen = labels[:, 1:].clip(0, size * 2)
         keep = (
@@ -53,8 +54,14 @@ class Mosaics:
             canvas[y : y + height, x : x + width] = self.stock.background((width, height))
         return canvas
 
-    def _render(self, canvas: np.ndarray, extent: float, at: np.ndarray) -> np.ndarray:
-        still = self.stock.still(excavator=self.rng.random() < 0.6)
+    def _paste(self, canvas: np.ndarray, extent: float, at: np.ndarray, real: bool) -> np.ndarray:
+        if not real:
+            return self._cutout(self.stock.still(excavator=self.rng.random() < 0.65), canvas, extent, at)
+        if self.cutouts and self.rng.random() < (0.65 if extent < 120 else 0.25):
+            return self._cutout(self.cutouts[self.rng.integers(len(self.cutouts))], canvas, extent, at)
+        return self._photo(canvas, extent, at)
+
+    def _cutout(self, still: Still, canvas: np.ndarray, extent: float, at: np.ndarray) -> np.ndarray:
         box = still.boxes[0, 1:]
         matrix = placing(self.rng, box, extent / boxes.size(box).max(), at, tilt=0.04)
         patch, local = _patch(canvas, moved_boxes(np.array([0, 0, *still.picture.shape[1::-1]]), matrix), matrix)

@@ -84,3 +84,9 @@ def _joints(points: np.ndarray, slew: float) -> np.ndarray:
     links = np.diff(points[1:], axis=0)
     pitch = np.arctan2(-links[:, 1], links[:, 0] / np.cos(slew))
     return np.array([slew, pitch[0], *((pitch[:-1] - pitch[1:] + 2) % (2 * np.pi) - 2)])
+
+
+def subjects(photos: Iterable[Photo]) -> Iterator[Still]:
+    """Every boxed machine, without keypoints."""
+    for photo in photos:
+        yield from (Still(photo.picture, box[None], np.full((5, 2), np.nan), np.full(4, np.nan)) for box in photo.boxes)

@@ -14,8 +14,9 @@ from recognition.signals import KEYPOINTS
 from recognition.simulation.stills import EXCAVATOR, Still
 from recognition.training.augment import Stock, degrade, moved_boxes, placing
 from recognition.training.backbone import Pyramid, conv, mixed_precision
+from recognition.training.cutouts import cut_out
 from recognition.training.fit import export, fit
-from recognition.training.photos import Photo, posed
+from recognition.training.photos import Photo, posed, subjects
 from recognition.video.pictures import warp
 
 SIDE, MARGIN, BATCH = 192, 1.2, 32
@@ -65,9 +66,9 @@ class Crops:
 
     def __init__(self, rng: Generator, photos: Sequence[Photo]) -> None:
         self.rng, self.stock, self.real = rng, Stock(rng, photos, reuse=3), list(posed(photos))
-        unknown = np.full((5, 2), np.nan), np.full(4, np.nan)
-        alone = [photo for photo in photos if EXCAVATOR not in photo.boxes[:, 0]]
-        self.others = [Still(photo.picture, box[None], *unknown) for photo in alone for box in photo.boxes]
+        self.others = list(subjects(photo for photo in photos if EXCAVATOR not in photo.boxes[:, 0]))
+        self.real += cut_out(self.real)
+        self.others += cut_out(self.others)
 
     def draw(self) -> tuple[np.ndarray, ...]:
         """The crop, then its keypoints, angles, box and presence; NaN where a label is unknown."""
@@ -78,10 +79,10 @@ class Crops:
         present = still.boxes[0, 0] == EXCAVATOR
         if still.picture.shape[2] == 3:
             crop = warp(still.picture, matrix, (SIDE, SIDE))
-        elif rng.random() < 0.03:
+        elif rng.random() < 0.04:
             crop, present = self.stock.background((SIDE, SIDE)), False
         else:
-            crop = self._neighbour(self.stock.background((SIDE, SIDE)), 0.2)
+            crop = self._neighbour(self.stock.ground_for(still, (SIDE, SIDE)), 0.2)
             crop = self._neighbour(self.stock.lay(still, matrix, crop), 0.04)
         crop, box = self._cut_off(degrade(rng, self._occlude(crop), coarsest=0.25), moved_boxes(box, matrix))
         slew, *arm = still.joints
@@ -95,7 +96,7 @@ class Crops:
 
     def _subject(self) -> Still:
         pick = self.rng.random()
-        pool = self.real if pick < 0.17 else self.others if pick < 0.2 else []
+        pool = self.real if pick < 0.2 else self.others if pick < 0.235 else []
         return pool[self.rng.integers(len(pool))] if pool else self.stock.still(excavator=pick < 0.96)
 
     def _neighbour(self, crop: np.ndarray, chance: float) -> np.ndarray:

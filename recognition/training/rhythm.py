@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recognition.cycles.features import AHEAD_S, PHASES, SPREAD, USUAL, features, on_grid
-from recognition.signals import JOINTS, Signals
+from recognition.signals import JOINTS, MOVED, Signals
 from recognition.simulation.excavator import Arm
 from recognition.simulation.shifts import Shift, mixed_shift
 from recognition.training.fit import export, fit
@@ -50,37 +50,46 @@ def _wander(rng: Generator, time: np.ndarray, period_s: float, channels: int) ->
     return np.column_stack([np.interp(time, knots, rng.standard_normal(len(knots))) for _ in range(channels)])
 
 
-def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
-    """Sparse samples with a pose model's faults: bias, lost range, errors tied to the view, outliers and gaps."""
-    u, step = rng.uniform, rng.choice([1, 1.5, 2, 2])
-    time = np.arange(u(0, step), LENGTH_S, step)
-    true = shift.at(time + offset)
+def _misread(rng: Generator, time: np.ndarray, true: dict[str, np.ndarray]) -> np.ndarray:
+    """The joints with a pose model's faults: bias, lost range, errors tied to the view, and outliers."""
+    u, n = rng.uniform, len(time)
     slew = true["slew"] * rng.choice([-1, 1]) + u(0, 7)
     arm = np.column_stack([Arm().boom_for(true["height"], true["stick"]), true["stick"], true["bucket"]])
-    fault, end_on = u(0.15, 1.3), np.abs(np.sin(slew))[:, None] ** 4
-    hidden = end_on * np.where(np.sin(slew) > 0, u(0, 0.95), u(0, 0.5))[:, None]
-    buried = np.column_stack([0 * time, 0 * time, (true["height"] < 0.9) * u(0, 0.7)])
+    fault, end_on = u(0.15, 1.3), np.abs(np.sin(slew))[:, None] ** rng.choice([2, 4, 8])
+    hidden = end_on * np.where(np.sin(slew) > 0, u(0, 1), u(0, 0.5))[:, None]
+    kept = (1 - hidden * (0.6, u(0, 0.8), 1)) * (1 - fault * u(0, (0.45, 0.3, 0.6)))
+    muddy = rng.random() < 0.4  # a real bucket, the colour of its soil, is often read by guesswork
+    kept[:, 2] *= (1 - (true["height"] < 1.8) * u(0, 1)) * (u(0, 0.8) if muddy else 1)
     guess = USUAL + SPREAD * rng.normal(0, 0.5, 3)
-    arm += (guess - arm) * (1 - (1 - hidden * (0.5, 0.8, 1)) * (1 - buried) * (1 - fault * u(0, (0.25, 0.3, 0.6))))
-    joints = np.column_stack([slew, arm])
+    joints = np.column_stack([slew + fault * u(0, 0.22) * np.sin(2 * slew + u(0, 7)), guess + (arm - guess) * kept])
     # The same pose is misread in the same way, so a part of the error is a fixed function of the pose.
-    tied = np.sin(joints @ rng.normal(0, 2.2, (4, 4)) + u(0, 7, 4))
-    jitter = (
-        rng.standard_t(4, joints.shape)
-        * (0.6 + hidden)
-        * np.where(np.diff(joints, axis=0, prepend=0).any(1), 1, u(0.1, 0.8))[:, None]
-    )
+    tied = np.sin(np.column_stack([slew, arm]) @ rng.normal(0, 2.2, (4, 4)) + u(0, 7, 4))
+    jitter = rng.standard_t(4, (n, 4)) * (0.6 + hidden) * np.where(true["moved"], 1, u(0.1, 0.9))[:, None]
     error = tied * u(0.3, 1.5) + jitter * u(0.3, 1) + rng.normal(0, 1, 4) + _wander(rng, time, 12, 4) * u(0, 0.6)
-    joints += fault * error * (0.08, 0.08, 0.14, 0.27)
-    wrong = rng.random(len(time)) < fault * u(0, 0.025)
+    joints += error * (0.07 * fault, 0.08 * fault, 0.13 * fault, 0.35 if muddy else 0.25 * fault)
+    wrong = rng.random(n) < fault * u(0, 0.025)
     joints[wrong] += rng.normal(0, (1.6, 0.25, 0.5, 0.8), (wrong.sum(), 4))
     if rng.random() < 0.04:
         joints[:, 0] = np.nan
+    return joints
+
+
+def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
+    """Sparse, misread samples with gaps."""
+    u, step = rng.uniform, rng.choice([1, 1.5, 2, 2])
+    time = np.arange(u(0, step), LENGTH_S, step)
+    true = shift.at(time + offset)
+    true["moved"] = np.diff(list(true.values()), prepend=0).any(0)
+    motion = true["moved"] ^ (rng.random(len(time)) < u() * np.where(true["moved"], 0.15, 0.06))
+    truck = ~np.isnan(shift.truck_s(time + offset)) & (rng.random(len(time)) < rng.choice([0, 0.6, 0.95, 1]))
+    if rng.random() < 0.2:  # a truck that only looks to be under the bucket
+        truck |= np.abs(true["slew"] - rng.choice(true["slew"])) < u(0.1, 0.6)
     kept = rng.random(len(time)) > u(0, 0.06)
     for _ in range(rng.poisson(1.2)):
         kept &= np.abs(time - u(0, LENGTH_S)) > u(2, 25)
     kept[:2] = True
-    return Signals(time[kept], dict(zip(JOINTS, joints[kept].T, strict=True)))
+    channels = dict(zip(JOINTS, _misread(rng, time, true).T, strict=True))
+    return Signals(time, channels | {"motion": 2 * MOVED * motion, "truck_s": np.where(truck, 0, np.nan)}).take(kept)
 
 
 def _example(rng: Generator, shift: Shift) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,5 +1,8 @@
 """Judges on pixels whether a machine moved, whatever the camera, the light and passers-by did."""
 
+import base64
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -9,17 +12,46 @@ from recognition.video.pose import Sighting
 
 SIDE = 128
 MARGIN = 1.35
+ANCHOR_S = 5  # a still machine is anchored anew this often, before light and camera drift add up
+SMALLEST_PX = 150  # on a smaller machine, compression noise would pass for motion
 _GRID = np.mgrid[4:SIDE:8, 4:SIDE:8][::-1].reshape(2, -1).T
 _PIXELS = np.dstack(np.mgrid[:SIDE, :SIDE][::-1]).astype(np.float32)
 
 
-def motion(before: np.ndarray, now: np.ndarray, was: np.ndarray, sighting: Sighting) -> float:
-    """How far the most moved link went, in hundredths of the machine's size. `was` holds the earlier keypoints."""
-    side = MARGIN * sighting.side
-    corner = boxes.centre(sighting.box) - side / 2
-    old, new = (
-        cv2.cvtColor(crop(p, corner, side, SIDE, cv2.BORDER_REPLICATE), cv2.COLOR_BGR2GRAY) for p in (before, now)
-    )
+@dataclass
+class Anchor:
+    """The machine as it looked when it last moved. Comparing with this, not the frame before, lets slow motion add up."""
+
+    time: float
+    corner: list[float]
+    side: float
+    points: list[list[float]]
+    grey: str  # base64, so that it fits in a checkpoint
+
+    @classmethod
+    def take(cls, time: float, picture: np.ndarray, sighting: Sighting) -> "Anchor":
+        side = max(8.0, MARGIN * sighting.side)
+        corner = boxes.centre(sighting.box) - side / 2
+        grey = base64.b64encode(_grey(picture, corner, side).tobytes()).decode()
+        return cls(time, corner.tolist(), side, sighting.points.tolist(), grey)
+
+    def motion(self, picture: np.ndarray, sighting: Sighting) -> float:
+        """How far the most moved link went, in hundredths of the machine's size."""
+        corner = np.array(self.corner)
+        old = np.frombuffer(base64.b64decode(self.grey), np.uint8).reshape(SIDE, SIDE)
+        moved = _own_motion(old, _grey(picture, corner, self.side))
+        links = np.concatenate([_along(points) for points in (sighting.points, np.array(self.points))])
+        x, y = np.moveaxis(((links - corner) * SIDE / self.side).clip(0, SIDE - 1).astype(int), -1, 0)
+        pixels = np.median(moved[y, x], axis=1).max() * self.side / SIDE
+        return float(100 * pixels / max(self.side / MARGIN, SMALLEST_PX))
+
+
+def _grey(picture: np.ndarray, corner: np.ndarray, side: float) -> np.ndarray:
+    return cv2.cvtColor(crop(picture, corner, side, SIDE, cv2.BORDER_REPLICATE), cv2.COLOR_BGR2GRAY)
+
+
+def _own_motion(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """How far each pixel moved, beyond what the whole crop did."""
     old = cv2.convertScaleAbs(old, alpha=(new.mean() + 1) / (old.mean() + 1))  # a cloud, or the camera's exposure
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     flow.setFinestScale(1)
@@ -35,10 +67,7 @@ def motion(before: np.ndarray, now: np.ndarray, was: np.ndarray, sighting: Sight
     # Flow spills from a passing truck onto a plain arm, and misses a jump; the change in the pixels does neither.
     change = cv2.blur(cv2.absdiff(new, steadied).astype(np.float32), (7, 7))
     edges = cv2.blur(cv2.morphologyEx(new, cv2.MORPH_GRADIENT, np.ones((3, 3))).astype(np.float32), (7, 7))
-    moved = np.minimum(shift, 6 * change / (edges + 6))
-    links = np.concatenate([_along(points) for points in (sighting.points, was)])
-    x, y = np.moveaxis(((links - corner) * SIDE / side).clip(0, SIDE - 1).astype(int), -1, 0)
-    return float(np.median(moved[y, x], axis=1).max() * 100 * MARGIN / SIDE)
+    return np.asarray(np.minimum(shift, 6 * change / (edges + 6)))
 
 
 def _along(points: np.ndarray) -> np.ndarray:

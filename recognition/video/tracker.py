@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from recognition.signals import MAX_GAP_S
+from recognition.video.motion import Anchor
 from recognition.video.pose import Sighting
 from recognition.video.sightings import SURE_EXCAVATOR, belief, same_machine
 
 REACH = 0.55  # how far a body may be from where it was last, in machine sizes
-SURE_HITS = 3  # sure sightings that confirm a track; they must be half of all the looks since its first
-TRIAL_S = 20  # an unconfirmed track is dropped at this age
+SURE_HITS = 3  # sure sightings that confirm a track, if it was also sure on average
+TRIAL_LOOKS = 12  # over this many looks, whose samples are held until then
 COAST_S = 30  # for this long after the detector last saw it, the pose model alone may follow a machine
 COAST_PRESENCE = 0.9
 SAME_PAINT = 0.8  # a lost machine that turns up elsewhere must look this much like itself
@@ -29,9 +31,8 @@ class Track:
     size: float
     paint: list[float]
     number: int | None = None  # given once confirmed
-    looks: int = 0
-    sure: int = 0
-    points: list[list[float]] = field(default_factory=list)
+    beliefs: list[float] = field(default_factory=list)  # at each of the last looks, while unconfirmed; 0 for a miss
+    anchor: Anchor | None = None
     held: list[dict[str, float]] = field(default_factory=list)  # samples not yet handed over
 
 
@@ -57,25 +58,29 @@ class Tracker:
                 taken = any(same_machine(sighting, other) for other in [*spare, *(s for _, s in pairs)])
                 if sighting.presence > COAST_PRESENCE and _distance(track, sighting) < REACH / 2 and not taken:
                     pairs.append((track, sighting))
-        for sighting in (s for s in spare if belief(s) >= SURE_EXCAVATOR):
+        for sighting in (s for s in spare if belief(s) >= SURE_EXCAVATOR / 2):
             self.tracks.append(
                 track := Track(time, time, time, [], sighting.body.tolist(), sighting.side, paint_of(sighting).tolist())
             )
             pairs.append((track, sighting))
-        for track in self.tracks:
-            track.looks += 1
+        for track in (t for t in self.tracks if t.number is None):
+            track.beliefs, track.held = [*track.beliefs, 0][-TRIAL_LOOKS:], track.held[-TRIAL_LOOKS:]
         return pairs
 
     def follow(self, track: Track, time: float, sighting: Sighting, paint: np.ndarray) -> None:
-        track.seen_s, track.box, track.points = time, sighting.box.tolist(), sighting.points.tolist()
+        track.seen_s, track.box = time, sighting.box.tolist()
         track.body = ((sighting.body + track.body) / 2).tolist()
         track.size += (sighting.side - track.size) * (0.3 if sighting.side > track.size else 0.05)
         track.paint = (0.9 * np.array(track.paint) + 0.1 * paint).tolist()
         if sighting.score:
             track.detected_s = time
-        track.sure += belief(sighting) >= SURE_EXCAVATOR
-        if track.number is None and track.sure >= max(SURE_HITS, track.looks / 2):
-            self._confirm(track)
+        if track.number is None:
+            track.beliefs[-1] = belief(sighting)
+            if (
+                sum(b >= SURE_EXCAVATOR for b in track.beliefs) >= SURE_HITS
+                and np.mean(track.beliefs) >= SURE_EXCAVATOR
+            ):
+                self._confirm(track)
 
     def _confirm(self, track: Track) -> None:
         """A machine that vanished before this one appeared, and looks like it, is this one: the camera or it has moved."""
@@ -112,7 +117,7 @@ class Tracker:
         return [track for track in self.tracks if all(track is not paired for paired, _ in pairs)]
 
     def _forget(self, time: float) -> None:
-        kept = [t for t in self.tracks if t.number is not None or time - t.born_s < TRIAL_S]
+        kept = [t for t in self.tracks if t.number is not None or time - t.seen_s <= MAX_GAP_S]
         self.tracks = kept if len(kept) <= MAX_TRACKS else sorted(kept, key=lambda t: -t.seen_s)[:MAX_TRACKS]
 
 

@@ -1,6 +1,7 @@
 """A video to signals, piece by piece, in constant memory, with a checkpoint after each piece."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
@@ -10,8 +11,8 @@ import cv2
 import numpy as np
 
 from recognition.errors import BadInput
-from recognition.signals import BOX, JOINTS, MAX_GAP_S, POINTS, Signals
-from recognition.video.motion import motion, paint
+from recognition.signals import BOX, JOINTS, MAX_GAP_S, MOVED, POINTS, Signals
+from recognition.video.motion import ANCHOR_S, Anchor, paint
 from recognition.video.pictures import Polygon
 from recognition.video.pose import Sighting
 from recognition.video.reader import Frame, Video, open_video
@@ -28,7 +29,7 @@ MAX_WARNED_SPANS = 5
 @dataclass(frozen=True)
 class Piece:
     until_s: float
-    tracks: dict[int, Signals]  # a newly confirmed track's samples reach back as far as TRIAL_S before this piece
+    tracks: dict[int, Signals]  # a newly confirmed track's samples may reach back before this piece
     checkpoint: str
     warnings: list[str]
     last: bool
@@ -47,7 +48,10 @@ class Watcher:
     @classmethod
     def restore(cls, checkpoint: str) -> "Watcher":
         state = json.loads(checkpoint)
-        tracker = Tracker([Track(**t) for t in state["tracker"]["tracks"]], state["tracker"]["confirmed"])
+        tracker = Tracker(
+            [Track(**t | {"anchor": t["anchor"] and Anchor(**t["anchor"])}) for t in state["tracker"]["tracks"]],
+            state["tracker"]["confirmed"],
+        )
         yard = Yard([Visit(**v) for v in state["yard"]["visits"]], state["yard"]["looked_s"])
         return cls(**state | {"tracker": tracker, "yard": yard})
 
@@ -62,7 +66,7 @@ class Watcher:
         for track, sighting in self.tracker.match(
             frame.time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
         ):
-            track.held.append(self._sample(track, sighting, frame, before))
+            track.held.append(self._sample(track, sighting, frame))
             self.tracker.follow(track, frame.time, sighting, paint(picture, sighting))
 
     def note_usable(self, time: float) -> None:
@@ -77,15 +81,17 @@ class Watcher:
                 tracks[track.number], track.held = Signals.from_rows(track.held), []
         return Piece(until_s, tracks, json.dumps(asdict(self)), list(warnings), last)
 
-    def _sample(self, track: Track, sighting: Sighting, frame: Frame, before: Frame | None) -> dict[str, float]:
+    def _sample(self, track: Track, sighting: Sighting, frame: Frame) -> dict[str, float]:
         size = frame.picture.shape[1::-1]
         values = [*(sighting.box / (size * 2)), *(sighting.points / size).flat, *sighting.joints]
-        sample = dict(zip(BOX + POINTS + JOINTS, map(float, values), strict=True))
-        if before and track.points and track.seen_s == before.time:
-            sample["motion"] = motion(before.picture, frame.picture, np.array(track.points), sighting)
-        return sample | {
+        anchor = track.anchor if frame.time - track.seen_s <= MAX_GAP_S else None
+        motion = anchor.motion(frame.picture, sighting) if anchor else math.nan
+        if anchor is None or motion > MOVED or frame.time - anchor.time > ANCHOR_S:
+            track.anchor = Anchor.take(frame.time, frame.picture, sighting)
+        return dict(zip(BOX + POINTS + JOINTS, map(float, values), strict=True)) | {
             "time": frame.time,
             "score": belief(sighting),
+            "motion": motion,
             "truck_s": self.yard.standing_s(frame.time, sighting),
         }
 
