@@ -36,10 +36,9 @@ def text(name: object) -> str:
 
 def _fill(name: str) -> Figure:
     colour, shape = FILLS[name]
-    return {
-        "color": colour,
-        "pattern": {"shape": shape, "size": 6, "solidity": 0.18, "fgcolor": INK, "bgcolor": colour},
-    }
+    pattern = {"shape": shape, "size": 6, "solidity": 0.1 if name == "unseen" else 0.18, "bgcolor": colour}
+    # Plotly widens an opaque bar to whole pixels, which on a phone would paint short stops over the work between.
+    return {"color": f"{colour}fe", "pattern": {**pattern, "fgcolor": SLATE if name == "unseen" else INK}}
 
 
 def _figure(
@@ -50,7 +49,7 @@ def _figure(
         "data": data,
         "layout": {
             "height": height,
-            "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+            "margin": {"l": 18, "r": 18, "t": 8, "b": 8},
             "font": {"family": "system-ui, sans-serif", "color": INK, "size": 12},
             "paper_bgcolor": "rgba(0,0,0,0)",
             "plot_bgcolor": "rgba(0,0,0,0)",
@@ -110,7 +109,7 @@ def timeline(site: Site, states: dict[Machine, list[Span]], view: Period) -> Fig
                 "orientation": "h",
                 "name": state.label,
                 "marker": _fill(state),
-                "width": 0.66,
+                "width": 0.5,
                 "y": [row for row, _, _ in bars],
                 "base": [period.start_s for *_, period in bars],
                 "x": [period.seconds for *_, period in bars],
@@ -119,8 +118,14 @@ def timeline(site: Site, states: dict[Machine, list[Span]], view: Period) -> Fig
                 "hoverinfo": "name+text",
             }
         )
-    height = 76 + (48 if len(states) < 8 else 24) * len(states)
-    figure = _figure(traces, height, _time_axis(site, view), _rows(list(states)), barmode="overlay", showlegend=True)
+    # Names stand above their bars, which leaves a phone's whole width to the time.
+    label = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0}
+    names = [{**label, "text": text(m), "y": row - 0.27} for row, m in enumerate(states) if len(states) > 1]
+    rows = {"visible": False, "range": [len(states) - 0.65, -0.75 if names else -0.35]}
+    height = 76 + (54 if len(states) < 8 else 40) * len(states)
+    figure = _figure(
+        traces, height, _time_axis(site, view), rows, barmode="overlay", showlegend=True, annotations=names
+    )
     return {**figure, "spanUrl": evidence_url(site)}
 
 
@@ -142,7 +147,9 @@ def utilization_map(site: Site, periods: list[list[Figures]], step: str) -> Figu
         "colorbar": {"tickformat": ".0%", "thickness": 10, "outlinewidth": 0},
     }
     names = _rows([rows[0].machine for rows in by_machine])
-    return _figure([trace], max(140, 60 + 24 * len(by_machine)), {"type": "category", "nticks": 8}, names)
+    return _figure(
+        [trace], max(140, 60 + 24 * len(by_machine)), {"type": "category", "nticks": 4, "tickangle": 0}, names
+    )
 
 
 def _by_step(site: Site, rows: Sequence[Figures], step: str) -> tuple[Figure, Figure]:
@@ -158,7 +165,13 @@ def production(site: Site, rows: Sequence[Figures], step: str, volume: Unit) -> 
     x, axis = _by_step(site, rows, step)
     parts = [("Into trucks", "truck_m3", "working"), ("Onto the ground", "ground_m3", "off")]
     traces = [
-        {"type": "bar", "name": name, **x, "y": [volume.shown(getattr(r, field)) for r in rows], "marker": _fill(fill)}
+        {
+            "type": "bar",
+            "name": name,
+            **x,
+            "y": [volume.shown(getattr(r, field)) if r.totals else None for r in rows],
+            "marker": _fill(fill),
+        }
         for name, field, fill in parts
     ]
     return _figure(traces, x=axis, y={**_title(f"Loose {volume}"), "hoverformat": ".1f"}, barmode="stack")
@@ -234,6 +247,7 @@ def bars(values: Sequence[tuple[object, float | None]], label: str) -> Figure:
         "y": list(range(len(values))),
         "x": [value for _, value in values],
         "texttemplate": "%{x:,.1f}",
+        "textangle": 0,
         "hoverinfo": "skip",
         "marker": _fill("working"),
     }

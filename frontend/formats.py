@@ -54,7 +54,14 @@ def duration(value: float | None) -> str:
     minutes, rest = divmod(round(value), 60)
     if minutes >= 60:
         return f"{minutes // 60:,}\xa0h\xa0{minutes % 60:02}\xa0min"
+    if minutes >= 10:
+        return f"{minutes}\xa0min"
     return f"{minutes}\xa0min\xa0{rest:02}\xa0s" if minutes else f"{rest}\xa0s"
+
+
+@register.simple_tag
+def change(before: str, after: str) -> str:
+    return before if before == after else format_html("{} → <strong>{}</strong>", before, after)
 
 
 def evidence_url(site: Site, period: Period | None = None, **ids: int | None) -> str:

@@ -86,7 +86,8 @@ class Window:
         """The shifts, day, month and year of its latest day that has begun."""
         day = max(self.first, min(self.last, self.schedule.site.today()))
         shifts = [(shift.name, _of_shift(self.schedule, shift)) for shift in _shifts_of(self.schedule, day)]
-        return shifts + [(kind.title(), _around(self.schedule, kind, day)) for kind in ("day", "month", "year")]
+        labels = {"day": "Whole day" if shifts else "Day", "month": "Month", "year": "Year"}
+        return shifts + [(label, _around(self.schedule, kind, day)) for kind, label in labels.items()]
 
 
 def _shifts_of(schedule: Schedule, day: date) -> list[NamedPeriod]:

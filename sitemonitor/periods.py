@@ -1,5 +1,6 @@
 """Half-open stretches of time. They hold epoch seconds, so no sum of them is upset by a change of the clocks."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -51,6 +52,11 @@ class Period:
 
     def clipped(self, other: "Period") -> "Period":
         return Period(max(self.start_s, other.start_s), min(self.end_s, other.end_s))
+
+    def elapsed(self) -> "Period":
+        """Of a period that is still running, the part that has passed."""
+        now = time.time()
+        return Period(self.start_s, now) if now in self else self
 
     def widened(self, seconds: float) -> "Period":
         return Period(self.start_s - seconds, self.end_s + seconds)

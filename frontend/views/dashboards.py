@@ -126,8 +126,10 @@ def compare(page: Page) -> HttpResponse:
         {
             "title": title,
             "rows": named,
-            "volume": charts.bars([(name, volume.shown(row.loose_m3)) for name, row in named], f"Loose {volume}"),
-            "pace": charts.bars([(name, row.cycles_per_hour) for name, row in named], "Cycles per hour"),
+            "volume": charts.bars(
+                [(name, volume.shown(row.loose_m3)) for name, row in named if row.totals], f"Loose {volume}"
+            ),
+            "pace": charts.bars([(name, row.cycles_per_hour) for name, row in named if row.totals], "Cycles per hour"),
         }
         for title, named in groups
     ]

@@ -1,6 +1,5 @@
 """The definitions of docs/using.md, as code."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -143,12 +142,6 @@ class Figures:
         return None if price_per_l is None else self.idle_fuel_l * price_per_l
 
 
-def elapsed(period: Period) -> Period:
-    """Of a period that is still running, the part that has passed."""
-    now = time.time()
-    return Period(period.start_s, now) if now in period else period
-
-
 def measure(schedule: Schedule, machines: Sequence[Machine], periods: Sequence[NamedPeriod]) -> list[list[Figures]]:
     """A list for each period, of each machine's figures."""
     found = lookup.totals(schedule, machines, [named.period for named in periods])
@@ -157,13 +150,16 @@ def measure(schedule: Schedule, machines: Sequence[Machine], periods: Sequence[N
 
 def _figures(schedule: Schedule, machines: Sequence[Machine], named: NamedPeriod, found: list[Totals]) -> list[Figures]:
     period = named.period
-    scheduled_s = sum(part.seconds for part in schedule.scheduled(elapsed(period)))
+    scheduled_s = sum(part.seconds for part in schedule.scheduled(period.elapsed()))
     return [
-        Figures(
-            m, period, totals, period.seconds, scheduled_s, totals["idle_s"] / HOUR * m.idle_fuel_l_per_h, named.name
-        )
+        Figures(m, period, totals, period.seconds, scheduled_s, _idle_fuel_l(m, totals), named.name)
         for m, totals in zip(machines, found, strict=True)
     ]
+
+
+def _idle_fuel_l(machine: Machine, totals: Totals) -> float:
+    """A machine that stands outside its shifts is taken to be switched off."""
+    return (totals["idle_s"] - totals[f"idle_{Reason.OFF_SHIFT}_s"]) / HOUR * machine.idle_fuel_l_per_h
 
 
 def total(schedule: Schedule, machines: Sequence[Machine], period: Period) -> list[Figures]:

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from sitemonitor.kpis.figures import Figures, ratio
 from sitemonitor.models import Machine, Reason, Setup
+from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import Period
 from sitemonitor.schedule import NamedPeriod, Schedule
 
@@ -67,7 +68,9 @@ class Plan:
 
     @property
     def short_m3(self) -> float:
-        return max(0.0, (self.due_m3 or 0) - self.figures.loose_m3)
+        """What is missing from the time that was seen."""
+        seen = ratio(self.figures.totals["planned_seen_s"], self.passed_s) or 0
+        return max(0.0, (self.due_m3 or 0) * seen - (self.figures.loose_m3 - self.figures.manual_m3))
 
     @property
     def verdict(self) -> Verdict:
@@ -82,7 +85,7 @@ class Plan:
     @property
     def hold_up(self) -> tuple[str, float] | None:
         """The reason that cost most time, with its seconds; None where the machine hardly stood still."""
-        lost = {reason: seconds for reason, seconds in self.figures.idle_by_reason.items() if reason != Reason.BREAK}
+        lost = {reason: seconds for reason, seconds in self.figures.idle_by_reason.items() if reason not in PLANNED}
         if (ratio(self.figures.working_s, self.figures.working_s + sum(lost.values())) or 0) >= BUSY:
             return None
         reason = max(lost, key=lambda one: lost[one])

@@ -20,7 +20,12 @@ class Reason(models.TextChoices):
     SERVICE = "service", "Refuelling or service"
     WEATHER = "weather", "Weather"
     INSTRUCTIONS = "instructions", "Waiting for instructions"
+    OFF_SHIFT = "off_shift", "Outside shifts"
     OTHER = "other", "Other"
+
+
+# Standing still for these is no loss.
+PLANNED = (Reason.BREAK, Reason.OFF_SHIFT)
 
 
 class Source(models.TextChoices):

@@ -47,7 +47,7 @@ class Day:
         timeline = verdicts.corrected(seen, self._said(*verdicts.ABOUT_CYCLES))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
         stops = [
-            idling.explain(spell, self.period, counted, self.breaks, reasons)
+            idling.explain(spell, self.period, counted, self.shifts, self.breaks, reasons)
             for spell in timeline.spells(State.Name.IDLE)
             if spell.overlaps(self.period)
         ]

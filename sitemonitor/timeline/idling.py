@@ -1,9 +1,10 @@
-"""Why a machine stood still: a person's word first, then the site's breaks, then the trucks."""
+"""Why a machine stood still: a person's word first, then the site's breaks, then the trucks, then its shifts."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 from sitemonitor.models import Correction, Reason
+from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import Period, edges
 from sitemonitor.timeline.merging import Found
 
@@ -23,11 +24,16 @@ class Explained:
     def main_reason(self) -> str:
         seconds: Counter[str] = Counter()
         for part, reason in self.parts:
-            seconds[reason] += round(part.seconds * 1000)
+            seconds[reason] += round(part.seconds)
+        # Hours lost in a shift must not hide behind the longer night that follows them.
+        if any(spent > MAX_WAIT_S for reason, spent in seconds.items() if reason not in PLANNED):
+            seconds = Counter({reason: spent for reason, spent in seconds.items() if reason not in PLANNED})
         return seconds.most_common(1)[0][0]
 
 
-def explain(stop: Period, day: Period, cycles: list[Found], breaks: list[Period], said: list[Correction]) -> Explained:
+def explain(
+    stop: Period, day: Period, cycles: list[Found], shifts: list[Period], breaks: list[Period], said: list[Correction]
+) -> Explained:
     """The part of a stop that lies in the day, cut by reason."""
     inside = stop.clipped(day)
     for correction in reversed(said):
@@ -38,9 +44,11 @@ def explain(stop: Period, day: Period, cycles: list[Found], breaks: list[Period]
     def reason(part: Period) -> str:
         if part.shared_s(breaks):
             return Reason.BREAK
-        return Reason.TRUCK if part.middle_s in wait else Reason.OTHER
+        if part.middle_s in wait:
+            return Reason.TRUCK
+        return Reason.OTHER if part.shared_s(shifts) else Reason.OFF_SHIFT
 
-    return Explained(inside, [(part, reason(part)) for part in inside.cut(edges([wait, *breaks]))], None)
+    return Explained(inside, [(part, reason(part)) for part in inside.cut(edges([wait, *shifts, *breaks]))], None)
 
 
 def _truck_wait(stop: Period, cycles: list[Found], breaks: list[Period]) -> Period:

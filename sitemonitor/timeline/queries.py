@@ -6,6 +6,7 @@ from itertools import groupby
 from django.db.models import Q, QuerySet
 
 from sitemonitor.models import Correction, Cycle, Load, Machine, Site, Source, State, Stop, Summary, Track
+from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import DAY, Period, hull
 from sitemonitor.schedule import Schedule
 
@@ -52,7 +53,8 @@ def longest_stops(schedule: Schedule, machines: Sequence[Machine], period: Perio
         days = Summary.objects.filter(dated("start", machines, period), level=Summary.Level.DAY)
         worst = days.order_by("-longest_stop_s").values_list("machine", "start", "end")[:count]
         where = Q(*(Q(machine=m, start__gte=start, start__lt=end) for m, start, end in worst), _connector=Q.OR)
-    return list(Stop.objects.filter(where).select_related("machine").order_by("-seconds")[:count]) if where else []
+    unplanned = Stop.objects.filter(where).exclude(reason__in=PLANNED).select_related("machine")
+    return list(unplanned.order_by("-seconds")[:count]) if where else []
 
 
 Span = tuple[Period, str, str, int | None]
@@ -84,9 +86,9 @@ def _tiled(seen: list[Span], period: Period) -> list[Span]:
 
 
 def worth_showing(schedule: Schedule, spans: dict[Machine, list[Span]], period: Period) -> Period:
-    """The period less its ends that are neither shift time nor seen."""
+    """The period less its ends that are neither seen nor shift time that has passed."""
     seen = [span[0] for own in spans.values() for span in own if span[1] != State.Name.UNSEEN]
-    return hull([*seen, *(schedule.scheduled(period) if schedule.has_shifts else [])] or [period])
+    return hull([*seen, *(schedule.scheduled(period.elapsed()) if schedule.has_shifts else [])] or [period])
 
 
 def corrections(site: Site, period: Period) -> QuerySet[Correction]:

@@ -6,6 +6,7 @@ from django.db.models import Model, QuerySet
 
 from sitemonitor.kpis.totals import Rows, Totals
 from sitemonitor.models import Cycle, Load, Machine, State, Stop, Summary
+from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline.day import Day
@@ -44,7 +45,9 @@ def _summarize_day(machine: Machine, schedule: Schedule, day: Period, rows: Rows
     periods += [(Level.HOUR, hour) for hour in schedule.hours(day)]
     summaries = [totals.summary(machine, level, period) for level, period in periods if (totals := rows.totals(period))]
     if summaries:
-        summaries[0].longest_stop_s = max((stop.seconds for stop in rows.stops), default=0)
+        summaries[0].longest_stop_s = max(
+            (stop.seconds for stop in rows.stops if stop.reason not in PLANNED), default=0
+        )
     Summary.objects.bulk_create(summaries)
 
 

@@ -73,6 +73,14 @@ def test_a_break_explains_idle_time_before_a_truck_does(api, site, machine, work
     assert (row["idle_truck_s"], row["idle_break_s"], row["idle_other_s"]) == (20, 140, 0)
 
 
+def test_a_machine_parked_after_its_shift_is_no_long_stop_and_burns_no_fuel(site, machine, camera):
+    site.shifts.create(name="Day", start=time(8), end=time(9))
+    script(camera, machine, T0, [("idle", 0, 100), ("working", 100, 3600), ("idle", 3600, 30_000)])
+    schedule, day = Schedule(site), Period(T0, T0 + 40_000)
+    assert [stop.seconds for stop in queries.longest_stops(schedule, [machine], day)] == [100]
+    assert figures.total(schedule, [machine], day)[0].idle_fuel_l == pytest.approx(100 / 3600 * 3.8)
+
+
 def test_coverage_is_of_shift_time_and_work_outside_shifts_keeps_a_row(api, site, machine, worked):
     site.shifts.create(name="Day", start=time(8, 1), end=time(9, 1))
     assert api.kpis(machine)["coverage"] == pytest.approx(340 / 3600)
@@ -188,6 +196,7 @@ def test_two_hours_into_a_shift(site, monkeypatch, seen_s, every_s, verdict, for
     schedule, shift = Schedule(site), Period(T0, T0 + 8 * 3600)
     [result] = plan.plans(schedule, figures.total(schedule, [machine], shift), shift)
     assert (result.due_m3, result.target["cycles"], result.figures.coverage) == (200, 350, seen_s / 7200)
+    assert result.short_m3 == (80 if verdict == plan.Verdict.BEHIND else 0)
     assert (result.verdict, result.forecast_m3) == (verdict, forecast and pytest.approx(forecast))
 
 

@@ -1,5 +1,4 @@
 import logging
-import os
 import signal
 import subprocess
 import sys
@@ -62,7 +61,7 @@ def _server_options() -> dict[str, Any]:
 def _keep_worker(processes: int) -> None:
     command = [sys.executable, "-m", "django", "worker", "--attached", f"--processes={processes}"]
     while True:
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env={**os.environ, "C_FORCE_ROOT": "1"}) as worker:
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as worker:
             logger.warning("The worker stopped with status %s and is started again", worker.wait())
         time.sleep(RESTART_AFTER_S)
 
