@@ -20,7 +20,7 @@ def truck_arrival(signals: Signals, dump_s: float) -> float | None:
 
 
 def group_loads(cycles: Iterable[Cycle]) -> list[Load]:
-    """One machine's cycles, in time order. A pass joins the load before it if its truck was there for that load's last."""
+    """One machine's cycles, in time order. A pass joins a load if its truck was there for that load's last pass."""
     loads: list[Load] = []
     for cycle in cycles:
         if (arrived := cycle.truck_arrived_s) is None:

@@ -163,9 +163,10 @@ def demo_scene(duration_s: float = 300) -> Scene:
         ),
     )
     shift.face, shift.truck_bearing = 2.9, 0.9
-    while shift.now < duration_s:
-        shift.loading(passes=3)
+    while passes := min(3, max(0, int(duration_s - shift.now) // 30)):  # only those that end within the video
+        shift.loading(passes)
         shift.waiting(25)
+    shift.waiting(30)
     return Scene([Crew(rng, shift)], duration_s, seed=3)
 
 

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
+NETWORK = "mobilenetv4_conv_small.e2400_r224_in1k"
+PRETRAINED = True
 STRIDES = (8, 16, 32)
 
 
@@ -32,11 +33,11 @@ def mixed_precision(model: nn.Module) -> torch.autocast:
 
 
 class Pyramid(nn.Module):
-    """BGR bytes (batch, height, width, 3) to features at each of STRIDES, every level told what the coarser ones saw."""
+    """BGR bytes (batch, height, width, 3) to features at each of STRIDES, each informed by the coarser ones."""
 
     def __init__(self, widths: tuple[int, int, int]) -> None:
         super().__init__()
-        net = timm.create_model(PRETRAINED, pretrained=True)
+        net = timm.create_model(NETWORK, pretrained=PRETRAINED)
         blocks = list(net.get_submodule("blocks").children())
         for parent in list(net.modules()):
             for name, child in parent.named_children():

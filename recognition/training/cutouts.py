@@ -22,7 +22,7 @@ CACHE = Path.home() / ".cache" / "sitemonitor" / "cutouts"  # about a second a m
 
 
 def cut_out(subjects: Sequence[Still]) -> list[Still]:
-    """Each subject alone, like a render. Those that the photo's edge cuts, or whose mask misses the box, are left out."""
+    """Each subject alone, like a render. Left out: those cut by the photo's edge, or whose mask misses the box."""
     whole = [s for s in subjects if _margins(s).min() > 0.004 and boxes.size(s.boxes[0, 1:]).max() > 90]
     return [cutout for subject in tqdm(whole, "Cutting out", mininterval=10) if (cutout := _cut(subject))]
 

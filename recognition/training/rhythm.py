@@ -67,6 +67,9 @@ def _misread(rng: Generator, time: np.ndarray, true: dict[str, np.ndarray]) -> n
     jitter = rng.standard_t(4, (n, 4)) * (0.6 + hidden) * np.where(true["moved"], 1, u(0.1, 0.9))[:, None]
     error = tied * u(0.3, 1.5) + jitter * u(0.3, 1) + rng.normal(0, 1, 4) + _wander(rng, time, 12, 4) * u(0, 0.6)
     joints += error * (0.07 * fault, 0.08 * fault, 0.13 * fault, 0.35 if muddy else 0.25 * fault)
+    if rng.random() < 0.4:  # seen nearly end on, the model flips between two readings that look alike
+        flips = (rng.random(n) < u(0.1, 0.5)) & (np.cos(slew - rng.choice(slew)) > 0.93) & (arm[:, 1] > u(0, 1.8))
+        joints[flips] += rng.normal(0, (0.45, 0.2, 0.25, 0.4)) * u(0.4, 1.2, (flips.sum(), 1))
     wrong = rng.random(n) < fault * u(0, 0.025)
     joints[wrong] += rng.normal(0, (1.6, 0.25, 0.5, 0.8), (wrong.sum(), 4))
     if rng.random() < 0.04:

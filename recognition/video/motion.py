@@ -20,7 +20,7 @@ _PIXELS = np.dstack(np.mgrid[:SIDE, :SIDE][::-1]).astype(np.float32)
 
 @dataclass
 class Anchor:
-    """The machine as it looked when it last moved. Comparing with this, not the frame before, lets slow motion add up."""
+    """The machine as it looked when it last moved. Against this, unlike the frame before, slow motion adds up."""
 
     time: float
     corner: list[float]

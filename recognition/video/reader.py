@@ -15,7 +15,7 @@ from recognition.errors import BadInput
 
 # No playlists or image patterns: those would open other files or addresses.
 FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,gif,ogg,dhav,mxf,h264,hevc"
-INDEXED = ("mov", "matroska")  # seeking is exact in these, and their headers give the true length
+INDEXED = ("mov", "matroska")  # seeking is exact in these
 SKIPPABLE = {"h264", "hevc", "mpeg4", "mpeg2video", "mjpeg", "vp8", "vp9"}  # a key frame needs no earlier frame
 MAX_PIXELS = 8192 * 4608
 MAX_DURATION_S = 7 * 24 * 3600
@@ -75,7 +75,13 @@ class Video:
         if self._indexed and stated > MAX_DURATION_S:
             raise BadInput("the video is longer than the limit of 7 days")
         self.end_s = 0.0  # how far it has been read
-        self.damaged: list[tuple[float, float]] = []
+        self._damaged = (0.0, 0.0)  # the latest stretch whose pictures are not to be trusted
+
+    @property
+    def cut_off(self) -> bool:
+        """Once read to its end: whether the header promised more. Other formats' lengths are only estimates."""
+        promised = self._indexed or self._container.format.name == "avi"
+        return promised and (self.stated_duration_s or 0) > self.end_s + 2
 
     @property
     def created_at(self) -> datetime | None:
@@ -111,15 +117,13 @@ class Video:
                 if frame.is_corrupt:
                     self._note_damage(shown, group.end_s)
                 # Until the next key frame, pictures are built on the damaged one.
-                if picked and not (self.damaged and self.damaged[-1][0] <= shown < self.damaged[-1][1]):
+                if picked and not self._damaged[0] <= shown < self._damaged[1]:
                     yield shown, frame
         if not group.continued:
             self._codec.flush_buffers()
 
     def _note_damage(self, start: float, end: float) -> None:
-        if self.damaged and start <= self.damaged[-1][1]:
-            start = min(start, self.damaged.pop()[0])
-        self.damaged.append((start, end))
+        self._damaged = (min(start, self._damaged[0]) if start < self._damaged[1] else start, end)
 
     def _groups(self, start_s: float) -> Iterator[Group]:
         packets: list[av.Packet] = []

@@ -83,7 +83,7 @@ class Tracker:
                 self._confirm(track)
 
     def _confirm(self, track: Track) -> None:
-        """A machine that vanished before this one appeared, and looks like it, is this one: the camera or it has moved."""
+        """A lookalike that vanished before this one appeared is this one: the camera or the machine has moved."""
         lost = [
             t
             for t in self.tracks

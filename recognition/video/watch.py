@@ -127,7 +127,7 @@ def clock(seconds: float) -> str:
 
 def _warnings(video: Video, blind: list[list[float]]) -> list[str]:
     warnings = []
-    if video.stated_duration_s and video.stated_duration_s > video.end_s + 2:
+    if video.stated_duration_s and video.cut_off:
         warnings.append(f"The file is cut off: it ends at {clock(video.end_s)} of {clock(video.stated_duration_s)}.")
     if blind:
         spans = [f"{clock(start)} to {clock(end)}" for start, end in blind[:MAX_WARNED_SPANS]]
@@ -145,7 +145,7 @@ def _dark(picture: np.ndarray) -> bool:
 
 
 def _frozen(before: Frame, frame: Frame) -> bool:
-    """Nothing at all changed, not even noise or a clock. Between key frames an encoder may rightly repeat a still scene."""
+    """Nothing at all changed, not even noise or a clock. Only key frames tell: others may repeat a still scene."""
     return before.key and frame.key and cv2.norm(before.picture, frame.picture, cv2.NORM_INF) <= 2
 
 
