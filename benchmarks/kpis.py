@@ -53,12 +53,14 @@ def derive_one_day(machines):
     from sitemonitor.models import Site
     from sitemonitor.schedule import Schedule
     from sitemonitor.timeline import readings, store
+    from sitemonitor.timeline.day import Day
 
     call_command("migrate", verbosity=0)
     site = Site.objects.create(name="Benchmark", time_zone="UTC")
     site.shifts.create(name="Day", start="07:00", end="17:30")
     site.breaks.create(name="Lunch", start="12:00", end="12:30")
     for number in range(machines):
+        site.cameras.create(name=f"Camera {number:02}")
         setups.change(
             site.machines.create(name=f"Excavator {number:02}"),
             bucket_m3=2,
@@ -68,10 +70,8 @@ def derive_one_day(machines):
     schedule, machine = Schedule(site), site.machines.first()
     day = schedule.day(FIRST)
     work = readings.dumps(made_up_work(day.start_s + 7 * 3600))
-    machine.readings.create(
-        camera=site.cameras.create(name="North"), start=day.start, end=day.end, work=work, stale=False
-    )
-    store.rebuild(machine, schedule, FIRST)
+    machine.readings.create(camera=site.cameras.first(), start=day.start, end=day.end, work=work, stale=False)
+    store.write(machine, schedule, FIRST, Day(machine, schedule, FIRST).rows())
     machine.summaries.filter(level="month").delete()
     return site, User.objects.create_superuser("benchmark")
 
@@ -102,7 +102,30 @@ def fill(site, days):
         for month in schedule.months(schedule.days_from(FIRST, date(2025, 12, 31))):
             for machine in site.machines.all():
                 store.summarize_month(machine, month)
+        add_footage(cursor, days)
     return Cycle.objects.count()
+
+
+def add_footage(cursor, days):
+    """A recording, a track and a reading for each machine's each working hour, without video or signals."""
+    hours = [24 * day + hour for day in days for hour in range(7, 18)]
+    start, end = (f"datetime('{FIRST}', (hour.value + {n}) || ' hours')" for n in (0, 1))
+    cursor.execute("DELETE FROM sitemonitor_reading")
+    cursor.execute(
+        f"""INSERT INTO sitemonitor_recording (start, "end", started_at, uploaded_at, heartbeat, camera_id, file, name,
+            sha256, status, progress, error, warnings, checkpoint, fully_read, ticket, attempts, needs_binding)
+        SELECT {start}, {end}, {start}, {end}, {end}, c.id, '', '', '', 'done', 1, '', '[]', '', 1, 0, 0, 0
+        FROM json_each('{hours}') hour CROSS JOIN sitemonitor_camera c"""
+    )
+    cursor.execute(
+        """INSERT INTO sitemonitor_track (start, "end", recording_id, machine_id, number, complete, binding, box,
+            first_box, last_box)
+        SELECT start, "end", id, camera_id, 0, 1, 'only', '[]', '[]', '[]' FROM sitemonitor_recording"""
+    )
+    cursor.execute(
+        """INSERT INTO sitemonitor_reading (start, "end", camera_id, machine_id, work, stale, version)
+        SELECT start, "end", camera_id, camera_id, '', 0, 0 FROM sitemonitor_recording"""
+    )
 
 
 def copied(field):

@@ -33,6 +33,7 @@ on_site = [
     path("recordings/<int:pk>/delete/", recordings.delete, name="delete-recording"),
     path("setup/", setup.overview, name="setup"),
     path("setup/site/", setup.site, name="edit-site"),
+    path("setup/delete-demo/", setup.remove_demo, name="remove-demo"),
     path("setup/thresholds/", setup.thresholds, name="thresholds"),
     path("setup/camera/<int:pk>/zones/", setup.zones, name="zones"),
     path("setup/machine/<int:pk>/calibrate/", setup.calibrate, name="calibrate"),

@@ -27,6 +27,7 @@ class Schedule:
         }
         self.sign_offs = list(site.sign_offs.filter(reopened_at=None).order_by("pk"))
         self.has_shifts = any(pattern["shifts"] for pattern in [self.pattern, *(s.pattern for s in self.sign_offs)])
+        self.closed = union(self.days_from(one.first_day, one.last_day) for one in self.sign_offs)
         self._around = cache(self._repeats)
 
     def date_of(self, epoch_s: float) -> date:
@@ -47,6 +48,9 @@ class Schedule:
 
     def is_closed(self, day: date) -> bool:
         return any(sign_off.covers(day) for sign_off in self.sign_offs)
+
+    def is_signed_off(self, period: Period) -> bool:
+        return any(closed.covers(period) for closed in self.closed)
 
     def months(self, period: Period) -> Iterator[Period]:
         at = period.start_s

@@ -79,6 +79,10 @@ TEMPLATES = [
 ]
 STATIC_URL = "static/"
 STATIC_ROOT = DATA_DIR / "static"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"},
+}
 STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"

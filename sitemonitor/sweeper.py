@@ -1,11 +1,14 @@
 """Queues again the work whose message or worker was lost. Tasks are safe to run twice, so it need not be sure."""
 
+import time
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
 from sitemonitor import tasks
 from sitemonitor.models import Recording, Site
+from sitemonitor.periods import DAY
 from sitemonitor.timeline.recount import Backlog
 
 SILENT_FOR = timedelta(minutes=3)
@@ -25,5 +28,8 @@ def sweep(silent_for: timedelta = SILENT_FOR) -> None:
 def resume() -> None:
     """For a server that has just started: none of its work can be under way."""
     sweep(timedelta(0))
+    for leftover in settings.FILE_UPLOAD_TEMP_DIR.rglob("*"):
+        if leftover.is_file() and leftover.stat().st_mtime < time.time() - DAY:
+            leftover.unlink()
     for site in Site.objects.filter(simulated=True, cameras__isnull=False, cameras__recordings=None):
         tasks.queue("film_demo", site.pk)

@@ -63,7 +63,7 @@ def _attempt(recording: Recording, seconds: float) -> bool:
 
 
 def _update(recording: Recording, **fields: Any) -> None:
-    if not Recording.objects.filter(pk=recording.pk, ticket=recording.ticket).update(
+    if not Recording.objects.filter(pk=recording.pk, ticket=recording.ticket, status=Status.RUNNING).update(
         heartbeat=timezone.now(), **fields
     ):
         raise Superseded

@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from rest_framework.authtoken.models import Token
 
-from frontend.forms.setup import SiteForm
+from frontend.forms.sites import SiteForm
 from frontend.views.base import posted, submitted
 from sitemonitor import access, sign_in
 from sitemonitor.actions import demo

@@ -19,11 +19,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from frontend.window import Window, chosen
 from sitemonitor import access
 from sitemonitor.actions import sign_offs
-from sitemonitor.models import Cycle, Machine, Recording, Role, Site, Summary
+from sitemonitor.models import Cycle, Machine, Role, Site, Summary
 from sitemonitor.periods import ALWAYS
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline import queries
-from sitemonitor.timeline.recount import Backlog
+from sitemonitor.timeline import queries, recount
 from sitemonitor.units import UNITS, Unit
 
 
@@ -70,8 +69,7 @@ class Page:
         }
 
     def is_counting(self) -> bool:
-        reading = Recording.objects.filter(camera__site=self.site, status__in=Recording.ACTIVE)
-        return reading.exists() or Backlog(self.site).exists()
+        return recount.is_under_way(self.site)
 
     def sign_offs(self) -> list[tuple[Any, list[sign_offs.Difference]]]:
         found = sign_offs.outermost(sign_offs.overlapping(self.schedule, self.window.period))

@@ -7,8 +7,8 @@ from frontend.formats import evidence_url
 from frontend.forms.review import RetimeForm
 from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
-from sitemonitor import clips
 from sitemonitor.actions import recordings
+from sitemonitor.evidence import stills
 from sitemonitor.models import Recording, Role, Track
 
 
@@ -38,14 +38,14 @@ def detail(page: Page, pk: int) -> HttpResponse:
 @site_view(Role.VIEWER)
 def still(page: Page, pk: int) -> HttpResponse:
     recording = _own(page, pk)
-    return HttpResponse(clips.still(recording, recording.period.middle_s), "image/jpeg")
+    return HttpResponse(stills.still(recording, recording.period.middle_s), "image/jpeg")
 
 
 @never_cache
 @site_view(Role.VIEWER)
 def track_still(page: Page, pk: int) -> HttpResponse:
     track = get_object_or_404(Track, pk=pk, complete=True, recording__camera__site=page.site)
-    return HttpResponse(clips.still(track.recording, track.period.start_s, track.first_box), "image/jpeg")
+    return HttpResponse(stills.of_track(track), "image/jpeg")
 
 
 @require_POST

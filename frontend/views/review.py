@@ -1,7 +1,5 @@
 """Evidence, and the corrections that people make on it."""
 
-from urllib.parse import urlencode
-
 from django.contrib import messages
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpResponse
@@ -12,20 +10,18 @@ from django.views.decorators.http import require_POST
 from frontend.forms.review import AdditionForm, EvidenceQuery, TallyForm, TrackForm, VerdictForm
 from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
-from sitemonitor import clips
 from sitemonitor.actions import corrections
-from sitemonitor.api.timeline_serializers import stamp
-from sitemonitor.models import Correction, Cycle, Reason, Role, Track
-from sitemonitor.periods import ALWAYS, moment
+from sitemonitor.api.timeline_serializers import clip_query
+from sitemonitor.evidence import footage
+from sitemonitor.models import Correction, Reason, Role, Track
 from sitemonitor.timeline import queries
 
 MAX_LISTED = 30
 MAX_TRACKS = 6
 
 
-def _clip_url(part: clips.Part) -> str:
-    span = {"from": stamp(part.period.start), "to": stamp(part.period.end), "at": stamp(moment(part.period.middle_s))}
-    return f"{reverse('api:clip')}?{urlencode({'camera': part.recording.camera_id, **span})}"
+def _clip_url(part: footage.Part) -> str:
+    return f"{reverse('api:clip')}?{clip_query(part.recording.camera_id, part.period)}"
 
 
 @site_view(Role.VIEWER)
@@ -34,14 +30,14 @@ def evidence(page: Page) -> HttpResponse:
     if not form.is_valid():
         raise BadRequest("That link names no machine or camera of this site, or no span of up to two days.")
     machine, period = form.cleaned_data["machine"], form.cleaned_data["period"]
-    camera = form.cleaned_data["camera"] or next(iter(clips.cameras_on(machine, period)), None)
+    camera = form.cleaned_data["camera"] or next(iter(footage.cameras_on(machine, period)), None)
     machines = [machine] if machine else []
     return page.render(
         "evidence.html",
         machine=machine,
         camera=camera,
         period=period,
-        parts=[(part, _clip_url(part)) for part in clips.playlist(camera, period)] if camera else [],
+        parts=[(part, _clip_url(part)) for part in footage.playlist(camera, period)] if camera else [],
         cycles=queries.cycles(machines, period)[:MAX_LISTED],
         stops=queries.stops(page.schedule, machines, period)[:MAX_LISTED],
         reasons=Reason.choices,
@@ -51,12 +47,12 @@ def evidence(page: Page) -> HttpResponse:
 @site_view(Role.MANAGER)
 def review(page: Page) -> HttpResponse:
     period, machines = page.window.period, page.machines
-    tracks = queries.unassigned(page.site, ALWAYS).select_related("recording__camera")[:MAX_TRACKS]
+    tracks = queries.to_name(page.site).select_related("recording__camera")[:MAX_TRACKS]
     unexplained = queries.stops(page.schedule, machines, period).filter(reviewed=False, reason=Reason.OTHER)
     return page.render(
         "review.html",
         window=page.window,
-        tracks=[(track, track.cycle_set.filter(kind=Cycle.Kind.COUNTED).count()) for track in tracks],
+        tracks=tracks,
         cycles=paged(page, queries.to_review(machines, period).select_related("machine"), "cycles"),
         stops=paged(page, unexplained.select_related("machine").order_by("-seconds", "pk"), "stops"),
         corrections=paged(page, queries.corrections(page.site, period).reverse(), "corrections"),

@@ -7,19 +7,22 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from frontend.forms import setup as forms
+from frontend.forms.base import OnSite
+from frontend.forms.cameras import CameraForm, ZoneForm
+from frontend.forms.machines import CalibrationForm, MachineForm, MaterialForm
+from frontend.forms.sites import BreakForm, MemberForm, ShiftForm, SiteForm, ThresholdsForm
 from frontend.views.base import Page, posted, site_view, submitted
-from sitemonitor.actions import setups
+from sitemonitor.actions import demo, setups
 from sitemonitor.kpis.preview import preview
 from sitemonitor.models import Recording, Role, Setup, Site, Zone
 
-EDITED: dict[str, tuple[str, type[forms.OnSite]]] = {
-    "machine": ("machines", forms.MachineForm),
-    "camera": ("cameras", forms.CameraForm),
-    "shift": ("shifts", forms.ShiftForm),
-    "break": ("breaks", forms.BreakForm),
-    "material": ("materials", forms.MaterialForm),
-    "member": ("memberships", forms.MemberForm),
+EDITED: dict[str, tuple[str, type[OnSite]]] = {
+    "machine": ("machines", MachineForm),
+    "camera": ("cameras", CameraForm),
+    "shift": ("shifts", ShiftForm),
+    "break": ("breaks", BreakForm),
+    "material": ("materials", MaterialForm),
+    "member": ("memberships", MemberForm),
 }
 
 
@@ -40,7 +43,7 @@ def overview(page: Page) -> HttpResponse:
 
 @site_view(Role.ADMIN)
 def site(page: Page) -> HttpResponse:
-    form = forms.SiteForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk))
+    form = SiteForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk))
     if submitted(form, form.save):
         return redirect(page.url("setup"))
     return page.render("form.html", form=form, title="Site")
@@ -72,9 +75,18 @@ def remove(page: Page, kind: str, pk: int) -> HttpResponse:
 
 
 @site_view(Role.ADMIN)
+def remove_demo(page: Page) -> HttpResponse:
+    if page.request.method != "POST":
+        return page.render("delete.html", subject=page.site, kind="demo")
+    with page.reporting("The demo site is deleted."):
+        demo.remove(page.site)
+    return redirect("home")
+
+
+@site_view(Role.ADMIN)
 def zones(page: Page, pk: int) -> HttpResponse:
     camera = get_object_or_404(page.site.cameras, pk=pk)
-    form = forms.ZoneForm(page.site, posted(page.request), instance=Zone(camera=camera))
+    form = ZoneForm(page.site, posted(page.request), instance=Zone(camera=camera))
     if submitted(form, form.save):
         return redirect(page.url("zones", pk))
     recording = camera.recordings.filter(status=Recording.Status.DONE).first()
@@ -84,7 +96,7 @@ def zones(page: Page, pk: int) -> HttpResponse:
 @site_view(Role.ADMIN)
 def thresholds(page: Page) -> HttpResponse:
     day = page.window.first
-    form = forms.ThresholdsForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk), initial={"day": day})
+    form = ThresholdsForm(posted(page.request), instance=Site.objects.get(pk=page.site.pk), initial={"day": day})
     if "save" in page.request.POST and submitted(form, form.save):
         messages.success(page.request, "The thresholds are saved, and every open day is recounted with them.")
         return redirect(page.url("setup"))
@@ -98,7 +110,7 @@ def thresholds(page: Page) -> HttpResponse:
 @site_view(Role.ADMIN)
 def calibrate(page: Page, pk: int) -> HttpResponse:
     machine = get_object_or_404(page.site.machines, pk=pk)
-    form = forms.CalibrationForm(machine, posted(page.request))
+    form = CalibrationForm(machine, posted(page.request))
     if "save" in page.request.POST and submitted(form, form.save):
         messages.success(page.request, f"The fill of {machine} is calibrated.")
         return redirect(page.url("edit", "machine", pk))

@@ -10,9 +10,11 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
+from recognition.simulation.scenes import demo_scene
 from sitemonitor import tasks
 from sitemonitor.actions import recordings, setups
-from sitemonitor.models import Site
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Cycle, Load, Recording, Site, State, Stop
 
 DEMO = json.loads((files("fixtures") / "demo.json").read_text())
 START = time.fromisoformat(DEMO["start"])
@@ -33,8 +35,6 @@ def create() -> Site:
 
 
 def film(site: Site) -> None:
-    from recognition.simulation.scenes import demo_scene
-
     camera = site.cameras.first()
     if not camera or camera.recordings.exists():
         return
@@ -44,3 +44,20 @@ def film(site: Site) -> None:
         yesterday = datetime.combine(site.today() - timedelta(days=1), START, site.zone)
         with path.open("rb") as video:
             recordings.add(camera, yesterday, File(video, path.name), None)
+
+
+@transaction.atomic
+def remove(site: Site) -> None:
+    """With all its history, which no other site can lose."""
+    if not site.simulated:
+        raise Conflict("Only the demo site is deleted together with its history.")
+    site.sign_offs.all().delete()
+    site.corrections.all().delete()
+    for recording in Recording.objects.filter(camera__site=site):
+        recordings.cancel(recording)
+        recordings.delete(recording, with_history=True)
+    for model in (Cycle, Load, State, Stop):
+        model.objects.filter(machine__site=site).delete()
+    site.machines.all().delete()
+    site.cameras.all().delete()
+    site.delete()

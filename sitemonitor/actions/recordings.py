@@ -40,7 +40,7 @@ def add(camera: Camera, started_at: datetime, file: File, user: Any) -> tuple[Re
 def _already_here(recording: Recording) -> Recording | None:
     """Refuses the same footage at a second time, where it would be paid for twice."""
     camera = recording.camera
-    copies = Recording.objects.filter(sha256=recording.sha256, status__in=[*Recording.ACTIVE, Status.DONE])
+    copies = Recording.objects.filter(Recording.in_use(), sha256=recording.sha256)
     copies = copies.filter(Q(camera=camera) | Q(camera__machines__in=camera.machines.all())).exclude(pk=recording.pk)
     if other := copies.exclude(started_at=recording.started_at).first():
         start = other.started_at.astimezone(camera.site.zone)

@@ -33,7 +33,7 @@ def default_date(machine: Machine) -> date:
 @transaction.atomic
 def change(machine: Machine, valid_from: date | None = None, **values: Any) -> Setup:
     """Applies from a day until the machine's next change. What is not given stays as it was on that day."""
-    day = valid_from or default_date(machine)
+    day = max(valid_from or default_date(machine), BEGINNING)
     setup = machine.setups.filter(valid_from__lte=day).last() or Setup(machine=machine)
     if setup.pk and all(getattr(setup, name) == value for name, value in values.items()):
         return setup

@@ -39,7 +39,7 @@ class CSVRenderer(renderers.BaseRenderer):
     def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
         if not isinstance(data, ReturnList):
             return tables.as_csv((["error"], [{"error": renderers.JSONRenderer().render(data).decode()}]))
-        return tables.as_csv((columns(data.serializer.child), data))
+        return tables.as_csv((columns(renderer_context["view"].get_serializer()), data))
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -17,9 +17,14 @@ from sitemonitor.timeline import queries
 
 
 class Between(serializers.Serializer):
+    needs_period = False
+
     def get_fields(self) -> dict[str, Any]:
         hint = "ISO 8601. A date, or a time with no offset, is on the site's clock."
-        return {**super().get_fields(), **{name: Moment(required=False, help_text=hint) for name in ("from", "to")}}
+        return {
+            **super().get_fields(),
+            **{name: Moment(required=self.needs_period, help_text=hint) for name in ("from", "to")},
+        }
 
 
 class ScopeQuery(Between):
@@ -33,7 +38,7 @@ class KpiQuery(ScopeQuery):
 
 class ClipQuery(Between):
     camera = Visible(queryset=Camera.objects.all())
-    at = Moment(help_text="Of a span that lies in two files, the clip shows the part with this moment.")
+    needs_period = True
 
 
 @dataclass(eq=False)

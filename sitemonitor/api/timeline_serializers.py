@@ -2,24 +2,27 @@
 
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, cast
 from urllib.parse import urlencode
 
 from django.urls import reverse
 from rest_framework import serializers
 
 from sitemonitor.api.fields import Moment, Visible
-from sitemonitor.models import Correction, Cycle, Load, State, Stop, Track
+from sitemonitor.kpis.figures import Figures
+from sitemonitor.models import Correction, Cycle, Load, Machine, State, Stop, Track
 from sitemonitor.models.timeline import Observed
+from sitemonitor.periods import Period
+from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import recount
 
 
 def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def evidence_query(row: Observed) -> dict[str, Any]:
-    span = row.evidence
-    return {"camera": row.camera_id, "from": stamp(span.start), "to": stamp(span.end), "at": stamp(row.key_moment)}
+def clip_query(camera_id: int, span: Period) -> str:
+    return urlencode({"camera": camera_id, "from": stamp(span.start), "to": stamp(span.end)}, safe=":")
 
 
 class Evidenced(serializers.ModelSerializer):
@@ -31,7 +34,7 @@ class Evidenced(serializers.ModelSerializer):
         return self.context["request"].build_absolute_uri(reverse("api:clip"))
 
     def get_clip(self, row: Observed) -> str | None:
-        return f"{self._clip_url}?{urlencode(evidence_query(row), safe=':')}" if row.camera_id else None
+        return f"{self._clip_url}?{clip_query(row.camera_id, row.evidence)}" if row.camera_id else None
 
 
 COMMON = ["machine", "machine_name", "start", "end"]
@@ -82,6 +85,18 @@ class KpiSerializer(serializers.Serializer):
     start = serializers.DateTimeField(source="period.start")
     end = serializers.DateTimeField(source="period.end")
     shift = serializers.CharField(allow_null=True, help_text="With by=shift; null for the time between shifts.")
+    status = serializers.SerializerMethodField(help_text="`signed_off` is frozen; `counting` is about to change.")
+
+    @cached_property
+    def _sites(self) -> dict[int, tuple[Schedule, bool]]:
+        return {}
+
+    def get_status(self, row: Figures) -> Literal["open", "counting", "signed_off"]:
+        site = cast(Machine, row.machine).site
+        if site.pk not in self._sites:
+            self._sites[site.pk] = Schedule(site), recount.is_under_way(site)
+        schedule, counting = self._sites[site.pk]
+        return "signed_off" if schedule.is_signed_off(row.period) else "counting" if counting else "open"
 
     def get_fields(self) -> dict[str, Any]:
         return {

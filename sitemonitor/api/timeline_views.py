@@ -13,14 +13,16 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
 
-from sitemonitor import clips
 from sitemonitor.actions import corrections
 from sitemonitor.api import timeline_serializers as shapes
 from sitemonitor.api.fields import on_clock
 from sitemonitor.api.listing import Listed, by_id
-from sitemonitor.api.scope import ClipQuery, KpiQuery, Scope, ScopeQuery, bounds, parse, scopes
+from sitemonitor.api.scope import ClipQuery, KpiQuery, Scope, ScopeQuery, parse, scopes
 from sitemonitor.api.setup_views import OwnRows
+from sitemonitor.evidence import clips
 from sitemonitor.kpis import figures
 from sitemonitor.models import Correction, Cycle, Load, Machine, Role, State, Stop
 from sitemonitor.periods import ALWAYS, DAY, Period
@@ -179,10 +181,10 @@ class Clip(APIView):
 
     @extend_schema(parameters=[ClipQuery], responses={(200, "video/mp4"): OpenApiTypes.BINARY})
     def get(self, request: Request) -> HttpResponseBase:
-        """Up to ten minutes of footage as H.264, with the overlay and privacy masks."""
+        """The first five minutes of a span as H.264, with the overlay and privacy masks."""
         query = parse(request, ClipQuery)
-        camera = query["camera"]
-        at_s = on_clock(query["at"], camera.site.zone).timestamp()
-        start, end = bounds(query, camera.site)
-        period = Period.of(start, end) if start and end else Period(at_s, at_s).widened(clips.PART_S / 2)
-        return clips.serve(request, clips.around(camera, period, at_s))
+        start, end = (on_clock(query[name], query["camera"].site.zone) for name in ("from", "to"))
+        path = clips.clip(query["camera"], Period.of(start, end))
+        # WhiteNoise answers byte ranges, without which Safari plays nothing and other browsers cannot seek.
+        headers = [("Content-Type", "video/mp4"), ("Cache-Control", "private, no-cache")]
+        return WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)

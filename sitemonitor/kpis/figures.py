@@ -107,6 +107,10 @@ class Figures:
         return self._quartiles[2]
 
     @property
+    def m3_per_cycle(self) -> float | None:
+        return ratio(self.loose_m3, self.cycles)
+
+    @property
     def ground_m3(self) -> float:
         return round(self.loose_m3 - self.truck_m3, 4)
 

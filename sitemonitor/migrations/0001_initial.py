@@ -1,4 +1,5 @@
 import datetime
+import uuid
 
 import django.core.validators
 import django.db.models.deletion
@@ -291,7 +292,6 @@ class Migration(migrations.Migration):
                             ("failed", "Failed"),
                             ("cancelled", "Cancelled"),
                         ],
-                        db_index=True,
                         default="queued",
                         max_length=10,
                     ),
@@ -304,7 +304,7 @@ class Migration(migrations.Migration):
                 ("ticket", models.IntegerField(default=0)),
                 ("attempts", models.IntegerField(default=0)),
                 ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
-                ("needs_binding", models.BooleanField(db_index=True, default=False)),
+                ("needs_binding", models.BooleanField(default=False)),
                 (
                     "camera",
                     models.ForeignKey(
@@ -691,6 +691,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("day", models.DateField(db_index=True)),
+                ("mark", models.UUIDField(default=uuid.uuid4)),
                 (
                     "machine",
                     models.ForeignKey(
@@ -1074,6 +1075,16 @@ class Migration(migrations.Migration):
             model_name="recording",
             index=models.Index(fields=["camera", "end"], name="sitemonitor_camera__b560ea_idx"),
         ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(fields=["camera", "status"], name="sitemonitor_camera__caa11d_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(
+                condition=models.Q(("needs_binding", True)), fields=["camera", "end"], name="unbound_recordings"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="setup",
             constraint=models.UniqueConstraint(fields=("machine", "valid_from"), name="one_setup_per_day"),
@@ -1116,7 +1127,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="reading",
-            index=models.Index(condition=models.Q(("stale", True)), fields=["start"], name="stale_readings"),
+            index=models.Index(condition=models.Q(("stale", True)), fields=["camera", "start"], name="stale_readings"),
         ),
         migrations.AddConstraint(
             model_name="reading",

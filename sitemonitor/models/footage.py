@@ -38,7 +38,7 @@ class Recording(Spanning):
     uploaded_at = models.DateTimeField(auto_now_add=True)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
     error = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
@@ -48,14 +48,24 @@ class Recording(Spanning):
     ticket = models.IntegerField(default=0)
     attempts = models.IntegerField(default=0)
     heartbeat = models.DateTimeField(default=timezone.now)
-    needs_binding = models.BooleanField(default=False, db_index=True)
+    needs_binding = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-start", "-pk"]
-        indexes = [models.Index(fields=["camera", "end"])]
+        indexes = [
+            models.Index(fields=["camera", "end"]),
+            models.Index(fields=["camera", "status"]),
+            models.Index(fields=["camera", "end"], condition=models.Q(needs_binding=True), name="unbound_recordings"),
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def in_use(cls) -> models.Q:
+        """Counted or about to be. A second reading that failed leaves the first one standing."""
+        read = Track.objects.filter(recording=models.OuterRef("pk"), complete=True)
+        return models.Q(status__in=[*cls.ACTIVE, cls.Status.DONE]) | models.Q(models.Exists(read))
 
     @property
     def is_active(self) -> bool:

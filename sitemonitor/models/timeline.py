@@ -1,5 +1,6 @@
 """Derived rows. They are rebuilt a machine's day at a time, and nothing else points at them."""
 
+import uuid
 from datetime import datetime
 
 from django.db import models
@@ -46,12 +47,14 @@ class Reading(Spanning):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["machine", "start", "camera"], name="one_reading_per_hour")]
-        indexes = [models.Index(fields=["start"], condition=models.Q(stale=True), name="stale_readings")]
+        indexes = [models.Index(fields=["camera", "start"], condition=models.Q(stale=True), name="stale_readings")]
 
 
 class StaleDay(models.Model):
     machine = models.ForeignKey(Machine, models.CASCADE, related_name="+")
     day = models.DateField(db_index=True)
+    # New each time that the day is marked, so that rows built before the latest change are not stored.
+    mark = models.UUIDField(default=uuid.uuid4)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["machine", "day"], name="one_stale_day")]
@@ -72,7 +75,7 @@ class Observed(Spanning):
 
     @property
     def key_moment(self) -> datetime:
-        """The moment that its clip must show."""
+        """What a correction of it is keyed by."""
         return self.start
 
 
@@ -119,10 +122,6 @@ class Load(Observed):
 
     class Meta:
         indexes = [models.Index(fields=["machine", "last_dump_at"])]
-
-    @property
-    def key_moment(self) -> datetime:
-        return self.last_dump_at
 
 
 class State(Observed):

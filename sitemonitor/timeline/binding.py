@@ -18,11 +18,16 @@ MAX_SHARED = 0.2
 LASTING = (Binding.ZONE, Binding.ONLY)
 
 
+# A person's claim ranks above these, by the id of its correction.
+BY_DEFAULT, BY_RULE, BY_HISTORY = -2, -1, 0
+
+
 @dataclass(frozen=True)
 class Claim:
     binding: str
     machine_id: int | None = None
-    certain: bool = False
+    # Of two claims to one machine at one time the higher stands, and of two that are inferred alike neither.
+    rank: int = BY_RULE
 
 
 def bind(recording: Recording) -> None:
@@ -36,7 +41,7 @@ def bind(recording: Recording) -> None:
 def inherit(track: Track, earlier: list[Track]) -> None:
     """Carries a lasting binding over from the tracks of the reading before."""
     same = [old for old in earlier if old.period.overlaps(track.period) and _likeness(old.box, track.box)]
-    if len({old.machine_id for old in same}) == 1 and same[0].binding in LASTING:
+    if len({old.machine_id for old in same}) == 1 and same[0].binding in (*LASTING, Binding.CONTINUED):
         track.machine_id, track.binding = same[0].machine_id, same[0].binding
 
 
@@ -49,7 +54,9 @@ def _named(track: Track) -> Claim | None:
     said = Correction.objects.filter(kind=Correction.Kind.TRACK, undone_at=None, camera=track.recording.camera)
     for correction in said.filter(at__lte=track.end, until__gte=track.start).order_by("-pk"):
         if _is_meant(track, correction):
-            return Claim(Binding.PERSON if correction.machine_id else Binding.IGNORED, correction.machine_id, True)
+            return Claim(
+                Binding.PERSON if correction.machine_id else Binding.IGNORED, correction.machine_id, correction.pk
+            )
     return None
 
 
@@ -61,7 +68,7 @@ def _is_meant(track: Track, correction: Correction) -> bool:
 
 
 def _kept(track: Track) -> Claim | None:
-    return Claim(track.binding, track.machine_id, True) if track.binding in LASTING else None
+    return Claim(track.binding, track.machine_id, BY_HISTORY) if track.binding in LASTING else None
 
 
 def _inferred(track: Track) -> Claim:
@@ -69,8 +76,7 @@ def _inferred(track: Track) -> Claim:
     x1, y1, x2, y2 = track.box
     zones = [zone for zone in camera.zones.all() if zone.contains((x1 + x2) / 2, (y1 + y2) / 2)]
     in_areas = {zone.machine_id for zone in zones if zone.machine_id}
-    before = _predecessor(track)
-    continued = before and Claim(Binding.CONTINUED if before.machine_id else Binding.IGNORED, before.machine_id)
+    continued = _continued(track)
     if continued and track.binding == Binding.CONTINUED:
         return continued
     if any(zone.kind == Zone.Kind.IGNORE for zone in zones):
@@ -80,7 +86,17 @@ def _inferred(track: Track) -> Claim:
     if continued:
         return continued
     listed = list(camera.machines.values_list("pk", flat=True))
-    return Claim(Binding.ONLY, listed[0]) if len(listed) == 1 else Claim(Binding.NONE)
+    return Claim(Binding.ONLY, listed[0], BY_DEFAULT) if len(listed) == 1 else Claim(Binding.NONE)
+
+
+def _continued(track: Track) -> Claim | None:
+    before = _predecessor(track)
+    if before is None:
+        # The file that it continued is gone, which does not make it another machine.
+        return Claim(Binding.CONTINUED, track.machine_id) if track.binding == Binding.CONTINUED else None
+    if before.binding in ("", Binding.NONE):
+        return None
+    return Claim(Binding.CONTINUED if before.machine_id else Binding.IGNORED, before.machine_id)
 
 
 def _predecessor(track: Track) -> Track | None:
@@ -93,19 +109,18 @@ def _predecessor(track: Track) -> Track | None:
         end__range=(near.start, near.end),
     )
     best = max(earlier, key=lambda old: _likeness(old.last_box, track.first_box), default=None)
-    known = best and best.binding not in ("", Binding.NONE) and _likeness(best.last_box, track.first_box)
-    return best if known else None
+    return best if best and _likeness(best.last_box, track.first_box) else None
 
 
 def _in_doubt(track: Track, claims: dict[Track, Claim]) -> bool:
     claim = claims[track]
-    if claim.certain or claim.machine_id is None:
+    if claim.machine_id is None:
         return False
     rivals = [
         other.period
         for other, rival in claims.items()
         if other != track and rival.machine_id == claim.machine_id
-        if claim.binding == Binding.ONLY or rival.binding != Binding.ONLY
+        if rival.rank > claim.rank or rival.rank == claim.rank < BY_HISTORY
     ]
     return track.period.shared_s(union(rivals)) > MAX_SHARED * track.period.seconds
 

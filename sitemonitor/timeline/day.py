@@ -6,6 +6,7 @@ from datetime import date
 from itertools import zip_longest
 
 from recognition.cycles.loads import group_loads
+from recognition.cycles.rules import Rules
 from sitemonitor.kpis.totals import Rows
 from sitemonitor.models import Correction, Cycle, Load, Machine, Setup, Source, State, Stop
 from sitemonitor.periods import DAY, HOUR, Period, edges, moment
@@ -21,7 +22,7 @@ def cycle_row(one: Found) -> Cycle:
     cycle = one.cycle
     row = Cycle(start=moment(cycle.start_s), dump_at=moment(cycle.dump_s), end=moment(cycle.end_s))
     row.camera_id, row.kind, row.source, row.reviewed = one.camera_id, one.kind, one.source, one.reviewed
-    row.confidence = cycle.confidence if one.source == Source.CAMERA and one.kind != Cycle.Kind.ABNORMAL else None
+    row.confidence = cycle.confidence if one.source == Source.CAMERA and not one.found_abnormal else None
     row.to_truck = cycle.truck_arrived_s is not None
     for name in ("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg"):
         setattr(row, name, getattr(cycle, name))
@@ -40,10 +41,12 @@ class Day:
         self.corrections = list(machine.corrections.filter(undone_at=None, at__range=reach))
         self.readings = machine.readings.filter(start__range=(moment(self.context.start_s - HOUR), self.context.end))
 
-    def stored_readings(self) -> Timeline:
-        return merge((reading.camera_id, readings.loads(reading.work)) for reading in self.readings.exclude(work=""))
-
-    def rows(self, seen: Timeline) -> Rows:
+    def rows(self, rules: Rules | None = None) -> Rows:
+        """From the stored readings, or from the signals anew by other rules."""
+        seen = merge(
+            (reading.camera_id, readings.decoded(reading, rules) if rules else readings.loads(reading.work))
+            for reading in self.readings.exclude(work="")
+        )
         timeline = verdicts.corrected(seen, self._said(*verdicts.ABOUT_CYCLES))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
         stops = [

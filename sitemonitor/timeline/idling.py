@@ -22,6 +22,8 @@ class Explained:
 
     @property
     def main_reason(self) -> str:
+        if self.said:
+            return self.said.reason
         seconds: Counter[str] = Counter()
         for part, reason in self.parts:
             seconds[reason] += round(part.seconds)
@@ -36,9 +38,6 @@ def explain(
 ) -> Explained:
     """The part of a stop that lies in the day, cut by reason."""
     inside = stop.clipped(day)
-    for correction in reversed(said):
-        if correction.period.middle_s in inside or inside.middle_s in correction.period:
-            return Explained(inside, [(inside, correction.reason)], correction)
     wait = _truck_wait(stop, cycles, breaks)
 
     def reason(part: Period) -> str:
@@ -48,7 +47,17 @@ def explain(
             return Reason.TRUCK
         return Reason.OTHER if part.shared_s(shifts) else Reason.OFF_SHIFT
 
-    return Explained(inside, [(part, reason(part)) for part in inside.cut(edges([wait, *shifts, *breaks]))], None)
+    parts = [(part, reason(part)) for part in inside.cut(edges([wait, *shifts, *breaks]))]
+    for correction in reversed(said):
+        if correction.period.middle_s in inside or inside.middle_s in correction.period:
+            return Explained(inside, _overruled(parts, correction.reason), correction)
+    return Explained(inside, parts, None)
+
+
+def _overruled(parts: list[tuple[Period, str]], said: str) -> list[tuple[Period, str]]:
+    """The lunch and the night within a long breakdown stay what they are, unless they are all of the stop."""
+    kept = PLANNED if any(reason not in PLANNED for _, reason in parts) else ()
+    return [(part, reason if reason in kept else said) for part, reason in parts]
 
 
 def _truck_wait(stop: Period, cycles: list[Found], breaks: list[Period]) -> Period:

@@ -21,6 +21,8 @@ class Found:
     kind: str = Cycle.Kind.COUNTED
     source: str = Source.CAMERA
     reviewed: bool = False
+    # What the decoder took it for, whatever a person has made of it since.
+    found_abnormal: bool = False
 
     @property
     def at(self) -> float:
@@ -79,7 +81,7 @@ def merge(works: Iterable[tuple[int, results.Work]]) -> Timeline:
 def found_in(work: results.Work, camera_id: int) -> list[Found]:
     abnormal = [results.Cycle(span.start_s, span.end_s, dump_s=span.end_s) for span in work.abnormal]
     return [Found(cycle, camera_id) for cycle in work.cycles] + [
-        Found(cycle, camera_id, Cycle.Kind.ABNORMAL) for cycle in abnormal
+        Found(cycle, camera_id, Cycle.Kind.ABNORMAL, found_abnormal=True) for cycle in abnormal
     ]
 
 

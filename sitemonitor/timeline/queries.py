@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Least
 
 from sitemonitor.models import Correction, Cycle, Load, Machine, Site, Source, State, Stop, Summary, Track
 from sitemonitor.models.timeline import PLANNED
-from sitemonitor.periods import DAY, Period, hull
+from sitemonitor.periods import ALWAYS, DAY, Period, hull
 from sitemonitor.schedule import Schedule
 
 # Pages draw single cycles and states for periods up to this long, and summaries for longer ones.
@@ -44,6 +45,12 @@ def to_review(machines: Iterable[Machine], period: Period) -> QuerySet[Cycle]:
 def unassigned(site: Site, period: Period) -> QuerySet[Track]:
     tracks = Track.objects.filter(recording__camera__site=site, machine=None, binding=Track.Binding.NONE)
     return tracks.filter(end__gte=period.start, start__lt=period.end)
+
+
+def to_name(site: Site) -> QuerySet[Track]:
+    """Those with cycles first, and the earliest of them first, since a name carries on into the following files."""
+    tracks = unassigned(site, ALWAYS).annotate(cycles=Count("cycle", filter=Q(cycle__kind=Cycle.Kind.COUNTED)))
+    return tracks.order_by(Least("cycles", 1).desc(), "start")
 
 
 def longest_stops(schedule: Schedule, machines: Sequence[Machine], period: Period, count: int = 8) -> list[Stop]:

@@ -10,7 +10,7 @@ from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
 from sitemonitor.periods import ALWAYS, HOUR, Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import binding, readings, stale, store
-from sitemonitor.timeline.day import cycle_row
+from sitemonitor.timeline.day import Day, cycle_row
 from sitemonitor.timeline.merging import found_in
 
 # A request recounts for this long before it leaves the rest to the worker.
@@ -22,12 +22,12 @@ class Backlog:
 
     def __init__(self, site: Site, period: Period = ALWAYS) -> None:
         reach = period.widened(stale.CONTEXT_S + HOUR)
-        overlapping = {"camera__site": site, "end__gte": reach.start, "start__lt": reach.end}
+        overlapping = {"camera__site": site.pk, "end__gte": reach.start, "start__lt": reach.end}
         days = (reach.start.astimezone(site.zone).date(), reach.end.astimezone(site.zone).date())
         self.site = site
         self.recordings: QuerySet[Recording] = Recording.objects.filter(needs_binding=True, **overlapping)
         self.readings: QuerySet[Reading] = Reading.objects.filter(stale=True, **overlapping)
-        self.days: QuerySet[StaleDay] = StaleDay.objects.filter(machine__site=site, day__range=days)
+        self.days: QuerySet[StaleDay] = StaleDay.objects.filter(machine__site=site.pk, day__range=days)
 
     def exists(self) -> bool:
         return self.recordings.exists() or self.readings.exists() or self.days.exists()
@@ -40,12 +40,14 @@ class Backlog:
                 return not self.exists()
         return True
 
-    @transaction.atomic
     def _bind(self) -> bool:
-        self.site.lock()
-        if recording := self.recordings.order_by("start").first():
-            binding.bind(recording)
-        return bool(recording)
+        if not self.recordings.exists():
+            return False
+        with transaction.atomic():
+            self.site.lock()
+            if recording := self.recordings.order_by("start").first():
+                binding.bind(recording)
+        return True
 
     def _decode(self) -> bool:
         """Decodes outside the lock; the version shows whether the signals or the rules changed meanwhile."""
@@ -65,13 +67,18 @@ class Backlog:
                 _store_unassigned(reading, [cycle_row(one) for one in found_in(work, reading.camera_id)])
         return True
 
-    @transaction.atomic
     def _rebuild(self) -> bool:
-        self.site.lock()
-        if due := self.days.select_related("machine__site").order_by("-day").first():
-            store.rebuild(due.machine, Schedule(due.machine.site), due.day)
-            due.delete()
-        return bool(due)
+        """Builds outside the lock too: on SQLite, a long recount would otherwise keep every other writer waiting."""
+        due = self.days.order_by("-day").first()
+        if not due:
+            return False
+        schedule = Schedule(due.machine.site)
+        rows = Day(due.machine, schedule, due.day).rows()
+        with transaction.atomic():
+            self.site.lock()
+            if StaleDay.objects.filter(pk=due.pk, mark=due.mark).delete()[0]:
+                store.write(due.machine, schedule, due.day, rows)
+        return True
 
 
 def _store_unassigned(reading: Reading, cycles: list[Cycle]) -> None:
@@ -84,10 +91,19 @@ def _store_unassigned(reading: Reading, cycles: list[Cycle]) -> None:
 def soon(site: Site, first: Period = ALWAYS) -> None:
     """Recounts once the change is committed: a small change at once, so that its author sees it, the rest queued."""
 
+    deadline = time.monotonic() + IN_REQUEST_S
+
     def start() -> None:
-        if Site.objects.filter(pk=site.pk).exists():
-            Backlog(site, first).work(IN_REQUEST_S)
-            if Backlog(site).exists():
-                tasks.queue("recount", site.pk)
+        if site.pk is None:  # The same transaction went on to delete it.
+            return
+        seconds = deadline - time.monotonic()
+        if seconds > 0:
+            Backlog(site, first).work(seconds)
+        if Backlog(site).exists():
+            tasks.queue("recount", site.pk)
 
     transaction.on_commit(start, robust=True)
+
+
+def is_under_way(site: Site) -> bool:
+    return Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE).exists() or Backlog(site).exists()

@@ -1,14 +1,16 @@
 """Marks what must be derived again. `recount` does the work."""
 
+import uuid
 from collections.abc import Iterable
 from datetime import date
 
+from django.db import transaction
 from django.db.models import F, QuerySet
 
 from recognition.cycles.decoder import LOOK_BACK_S, look_ahead_s
 from sitemonitor.models import Cycle, Machine, Reading, Recording, Site, StaleDay, Summary, Track
 from sitemonitor.periods import HOUR, Period, moment
-from sitemonitor.schedule import Schedule
+from sitemonitor.schedule import ONE_DAY, Schedule
 
 # How far a day's rows depend on the days beside it: for a cycle time, a load or a wait that crosses midnight.
 CONTEXT_S = HOUR
@@ -52,15 +54,20 @@ def following(recording: Recording) -> None:
 
 def days(machine_days: Iterable[tuple[int, date]]) -> None:
     rows = [StaleDay(machine_id=machine_id, day=day) for machine_id, day in set(machine_days)]
-    StaleDay.objects.bulk_create(rows, ignore_conflicts=True, batch_size=5000)
+    StaleDay.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["machine", "day"], update_fields=["mark"], batch_size=5000
+    )
 
 
 def around(schedule: Schedule, machine_id: int, period: Period) -> None:
     days((machine_id, day) for day in schedule.dates(period.widened(CONTEXT_S)))
 
 
+@transaction.atomic
 def history(site: Site, machines: QuerySet[Machine], since: date = date.min) -> None:
     """Every day, from `since` on, that has rows or once had."""
+    site.lock()
+    StaleDay.objects.filter(machine__in=machines).update(mark=uuid.uuid4())
     schedule = Schedule(site)
     known = Summary.objects.filter(machine__in=machines, level__in=[Summary.Level.DAY, Summary.Level.LATEST])
     days(
@@ -69,3 +76,10 @@ def history(site: Site, machines: QuerySet[Machine], since: date = date.min) -> 
         for day in schedule.dates(Period.of(start, end))
         if day >= since
     )
+
+
+def after_zone_change(site: Site) -> None:
+    """Days that were already waiting are dates of the old zone, and may now lie on the days beside them."""
+    waiting = StaleDay.objects.filter(machine__site=site).values_list("machine", "day")
+    days([(machine_id, day + step * ONE_DAY) for machine_id, day in waiting for step in (-1, 1)])
+    history(site, site.machines.all())

@@ -9,16 +9,13 @@ from sitemonitor.models import Cycle, Load, Machine, State, Stop, Summary
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline.day import Day
 
 Level = Summary.Level
 DATED_BY: dict[type[Model], str] = {Cycle: "dump_at", Load: "last_dump_at", State: "start", Stop: "start"}
 
 
-def rebuild(machine: Machine, schedule: Schedule, day: date) -> None:
-    builder = Day(machine, schedule, day)
-    rows = builder.rows(builder.stored_readings())
-    period = builder.period
+def write(machine: Machine, schedule: Schedule, day: date, rows: Rows) -> None:
+    period = schedule.day(day)
     if schedule.is_closed(day):
         _summaries(machine, period).filter(level=Level.LATEST).delete()
         latest = rows.totals(period).summary(machine, Level.LATEST, period)

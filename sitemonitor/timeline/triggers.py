@@ -29,7 +29,7 @@ def site_saved(instance: Site, raw: bool, **_: Any) -> None:
     if before.rules != instance.rules:
         stale.readings(Reading.objects.filter(camera__site=instance))
     if before.time_zone != instance.time_zone:
-        stale.history(instance, instance.machines.all())
+        stale.after_zone_change(instance)
         Summary.objects.filter(machine__site=instance).delete()
     recount.soon(instance)
 

@@ -42,7 +42,7 @@ def _kind(correction: Correction) -> str:
 def _subject(found: list[Found], correction: Correction) -> int | None:
     at = correction.at.timestamp()
     near = sorted((abs(one.at - at), index) for index, one in enumerate(found) if abs(one.at - at) <= SAME_DUMP_S)
-    alike = [index for _, index in near if (found[index].kind == Cycle.Kind.ABNORMAL) == correction.of_abnormal]
+    alike = [index for _, index in near if found[index].found_abnormal == correction.of_abnormal]
     if not alike and correction.of_abnormal and _kind(correction) == Cycle.Kind.COUNTED:
         # The recount now agrees that it is a cycle, and adding another would count it twice.
         alike = [index for _, index in near]

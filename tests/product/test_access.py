@@ -49,7 +49,10 @@ MATRIX = [
     *((MANAGER, "post", SITE + "sign-offs/" + page) for page in ("close/", "{sign_off}/reopen/")),
     *((MANAGER, "post", SITE + "recordings/{recording}/" + page) for page in ("analyze/", "cancel/")),
     (ADMIN, "get post", SITE + "recordings/{recording}/delete/"),
-    *((ADMIN, "get post", SITE + "setup/" + page) for page in ("", "site/", "thresholds/", "member/new/")),
+    *(
+        (ADMIN, "get post", SITE + "setup/" + page)
+        for page in ("", "site/", "thresholds/", "member/new/", "delete-demo/")
+    ),
     *(
         (ADMIN, "get post", SITE + "setup/" + page)
         for page in ("camera/{camera}/zones/", "machine/{machine}/calibrate/")
@@ -70,7 +73,7 @@ MATRIX = [
     *((VIEWER, "get", API + f"{kind}s/{{{kind}}}/") for kind in ("site", "machine", "material", "camera", "zone")),
     *((VIEWER, "get", API + f"{kind}s/{{{kind}}}/") for kind in ("recording", "track", "correction")),
     (VIEWER, "get", API + "sign-offs/{sign_off}/"),
-    (VIEWER, "get", API + "clip/?camera={camera}&from=2025-03-03T08:00:00&to=2025-03-03T08:00:01&at=2025-03-03T08:00"),
+    (VIEWER, "get", API + "clip/?camera={camera}&from=2025-03-03T08:00:00&to=2025-03-03T08:00:01"),
     (SUPERUSER, "post", API + "sites/"),
     *((ADMIN, "post", API + f"{name}/") for name in ("machines", "cameras", "zones")),
     *((ADMIN, "put patch delete", API + f"{kind}s/{{{kind}}}/") for kind in ("site", "machine", "camera", "zone")),

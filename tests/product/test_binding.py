@@ -51,6 +51,13 @@ def test_naming_one_settles_the_other_and_survives_a_new_reading(api, machine, o
     assert api.kpis(other)["cycles"] == 0
 
 
+def test_one_machine_cannot_be_two_excavators_at_once(api, machine, camera, pair):
+    recording = film(camera, T0, *pair)
+    name(api, recording, 0, machine)
+    name(api, recording, 1, machine)
+    assert bound(recording) == [(None, "none"), (machine, "person")]
+
+
 def test_a_passing_excavator_does_not_unseat_the_cameras_machine(machine, camera, pair):
     recording = film(camera, T0, pair[0], pair[1].between(100, 140))
     assert bound(recording) == [(machine, "only"), (None, "none")]
@@ -81,6 +88,8 @@ def test_a_name_carries_on_through_the_following_files(api, site, machine, other
     assert [bound(one) for one in files[1:]] == [[(other, "continued")]] * 2
     assert bound(after_a_gap) == [(None, "none")]
     assert api.kpis(other)["cycles"] == len(scene()[1]["dumps_s"])
+    api.delete(f"/api/v1/recordings/{files[0].pk}/?with_history=true")
+    assert [bound(one) for one in files[1:]] == [[(other, "continued")]] * 2
 
 
 def test_giving_a_camera_another_machine_leaves_its_history_alone(api, machine, other, camera, filmed):

@@ -2,6 +2,7 @@
 
 import re
 
+import av
 from playwright.sync_api import expect
 
 from tests.product.servers import eventually
@@ -50,7 +51,15 @@ def expect_playing(tab):
     eventually(lambda: tab.locator("video").evaluate("video => video.currentTime > 0.2"), 60)
 
 
-def test_a_managers_day(product, tab, video):
+def with_creation_time(path):
+    with av.open(path, "w") as container:
+        container.metadata["creation_time"] = "2025-07-01T10:20:30Z"
+        stream = container.add_stream("libx264", width=64, height=64)
+        container.mux([*stream.encode(av.VideoFrame(64, 64, "yuv420p")), *stream.encode()])
+    return path
+
+
+def test_a_managers_day(product, tab, video, tmp_path):
     path, truth = video
     count, troubles = len(truth["dumps_s"]), []
     tab.on("pageerror", lambda error: troubles.append(error))
@@ -60,6 +69,8 @@ def test_a_managers_day(product, tab, video):
     sign_in(tab, product, "manager")
 
     click(tab, "Upload a video", "link")
+    tab.locator("[name=file]").set_input_files(with_creation_time(tmp_path / "phone.mp4"))
+    expect(tab.locator("[name=started_at]")).to_have_value("2025-07-01T12:20:30")
     tab.locator("[name=file]").set_input_files(path)
     expect(tab.locator("[name=started_at]")).to_have_value(re.compile("2025-03-03T08:00"))
     click(tab, "Upload")
@@ -77,9 +88,15 @@ def test_a_managers_day(product, tab, video):
     tab.locator("#cycles a.watch").first.press("Enter")
     expect_playing(tab)
     click(tab, "Reject")
+    tab.locator("#cycles a.watch").first.click()
+    expect_playing(tab)
+    tab.locator("video").evaluate("video => { video.pause(); video.currentTime = 4 }")
+    click(tab, "Add onto the ground")
+    click(tab, "Undo")
+    expect(tab.locator("#corrections li").first).to_contain_text(re.compile("Added a cycle.*Undone by manager", re.S))
     click(tab, "Enter a tally", "link")
     fill(tab, at="2025-03-03T10:00", until="2025-03-03T11:00", cycles="50", loads="10")
-    expect(tab.locator("#corrections li")).to_have_count(2)
+    expect(tab.locator("#corrections li")).to_have_count(3)
 
     click(tab, "Sign-off", "link")
     click(tab, "Sign off Mon 3 Mar 2025")

@@ -58,6 +58,8 @@ def test_reclassifying(api, machine, analyze):
     api.correct(machine, "reclassify", T0 + 350, label="ground")
     api.correct(machine, "reclassify", T0 + 54, label="ground")
     assert counted(api) == [20, 50, 54, 110, 350]
+    api.correct(machine, "reject", T0 + 54)
+    assert counted(api) == [20, 50, 110, 350]
 
 
 def test_a_word_on_an_abnormal_cycle_does_not_slip_onto_the_real_one_beside_it(api, machine, analyze):
@@ -72,6 +74,13 @@ def test_a_stops_reason_survives_a_recount(api, machine, analyze):
     assert [(stop["seconds"], stop["reason"], stop["note"]) for stop in api.rows("stops")] == [
         (90, "breakdown", "Hose")
     ]
+
+
+def test_a_stops_reason_leaves_the_break_within_it_a_break(api, site, machine, analyze):
+    site.breaks.create(name="Tea", start=time(8, 4), end=time(8, 15))
+    api.correct(machine, "reason", T0 + 250, reason="breakdown")
+    assert [row["reason"] for row in api.rows("states") if row["reason"]] == ["breakdown", "break"]
+    assert api.rows("stops")[0]["reason"] == "breakdown"
 
 
 def test_a_tally_is_marked_manual_and_gives_way_to_footage(api, machine, camera, analyze):
@@ -116,8 +125,9 @@ def test_signed_off_figures_are_frozen_and_a_later_count_shows_as_a_difference(a
             api.rows("cycles"),
         )
 
-    signed = everything()
     sign_off = sign_offs.close(admin_user, site, MONDAY, MONDAY)
+    signed = everything()
+    assert api.kpis(machine)["status"] == "signed_off"
     assert sign_offs.differences(Schedule(site), [sign_off]) == [[]]
     api.change("sites", site, idle_s=100)
     api.change("machines", machine, bucket_m3=3, valid_from="2025-03-01")

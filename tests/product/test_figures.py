@@ -12,6 +12,7 @@ from sitemonitor.kpis import figures, plan
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries
+from sitemonitor.timeline.day import Day
 from tests.product.helpers import DAY, T0, at, iso, make_camera, make_machine, make_site, script, settle
 
 STATES = [("working", 0, 100), ("idle", 100, 200), ("working", 200, 300), ("idle", 300, 360), ("working", 360, 400)]
@@ -146,6 +147,29 @@ def test_any_period_in_any_grouping_adds_up_to_the_rows_in_it(api):
         assert quartiles == (pytest.approx(np.percentile(times, [25, 50, 75])) if times else [None] * 3)
 
     check()
+
+
+def test_a_change_made_while_a_day_is_being_built_is_not_lost(api, machine, camera, monkeypatch):
+    build = Day.rows
+
+    def overtaken(day):
+        rows = build(day)
+        monkeypatch.setattr(Day, "rows", build)
+        setups.change(machine, bucket_m3=5)
+        return rows
+
+    monkeypatch.setattr("sitemonitor.timeline.recount.IN_REQUEST_S", 0)
+    monkeypatch.setattr(Day, "rows", overtaken)
+    script(camera, machine, T0, STATES, DUMPS)
+    assert api.kpis(machine)["loose_m3"] == 30
+
+
+def test_figures_say_when_a_recount_is_still_due(api, machine, worked, monkeypatch):
+    monkeypatch.setattr("sitemonitor.timeline.recount.IN_REQUEST_S", 0)
+    api.change("machines", machine, bucket_m3=5, valid_from="1900-01-01")
+    assert api.kpis(machine)["status"] == "counting"
+    settle(machine.site)
+    assert (api.kpis(machine)["status"], api.kpis(machine)["loose_m3"]) == ("open", 30)
 
 
 def test_another_time_zone_cuts_the_days_again(api, site, machine, worked):

@@ -9,7 +9,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from recognition.video.writer import write_video
-from sitemonitor.models import Recording
+from sitemonitor.actions import demo
+from sitemonitor.models import Recording, Site
 from sitemonitor.periods import Period
 from tests.product.helpers import T0, at, film, iso, make_camera, scene
 from workers import analysis
@@ -168,5 +169,37 @@ def test_evidence_across_two_files_plays_both_and_each_moment_once(admin_client,
     assert [part.period for part, _ in page.context["parts"]] == [Period(T0 + 80, T0 + 100), Period(T0 + 100, T0 + 120)]
 
 
+def test_a_clip_joins_the_files_that_its_span_lies_in(api, camera, with_video):
+    later = film(camera, T0 + 130, scene()[0].between(130, 200).shifted(-130))
+    Recording.objects.filter(pk=later.pk).update(file=with_video.file.name)
+    reply = api.get("/api/v1/clip/", {"camera": camera.pk, "from": iso(T0 + 126), "to": iso(T0 + 136)})
+    assert len(pictures(reply)) == pytest.approx(50, abs=1)
+
+
+def test_a_second_reading_that_fails_leaves_the_figures_and_their_clips(api, with_video, monkeypatch):
+    before = api.rows("cycles")
+    api.post(f"/api/v1/recordings/{with_video.pk}/analyze/")
+    monkeypatch.setattr(analysis.reader, "probe", lambda path: 1 / 0)
+    work()
+    assert api.rows("recordings")[0]["status"] == "failed"
+    assert api.rows("cycles") == before and pictures(api.get(before[0]["clip"]))
+
+
+def test_the_demo_is_marked_counted_from_its_video_and_can_be_deleted(api, admin_client, site, video, monkeypatch):
+    monkeypatch.setitem(demo.DEMO, "duration_s", 60)
+    assert "Simulated" in admin_client.post("/sites/demo/", follow=True).text
+    simulated = Site.objects.get(simulated=True)
+    demo.film(simulated)
+    assert api.rows("cycles") == []
+    work()
+    assert api.rows("kpis")[0]["cycles"] == pytest.approx(sum(dump < 60 for dump in video[1]["dumps_s"]), abs=1)
+    assert api.rows("cycles")
+    for one in (site, simulated):
+        admin_client.post(f"/sites/{one.pk}/setup/delete-demo/")
+    assert list(Site.objects.all()) == [site]
+
+
 def test_there_is_no_clip_of_time_without_footage(api, camera, filmed):
-    assert api.get("/api/v1/clip/", {"camera": camera.pk, "at": iso(T0 + 9000)}).status_code == 404
+    assert (
+        api.get("/api/v1/clip/", {"camera": camera.pk, "from": iso(T0 + 9000), "to": iso(T0 + 9009)}).status_code == 404
+    )

@@ -2,6 +2,7 @@ import logging
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from typing import Any
@@ -19,6 +20,7 @@ from sitemonitor import sign_in, sweeper
 SWEEP_EVERY_S = 60
 RESTART_AFTER_S = 2
 FORM_OVERHEAD_BYTES = 1024**2
+UNUSED_STATIC = ["datasets", "templates", "widgetbundle.js", "redoc", "*.map"]
 logger = logging.getLogger(__name__)
 
 
@@ -32,11 +34,13 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
         call_command("migrate", verbosity=0)
-        call_command("collectstatic", interactive=False, verbosity=0)
+        call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=UNUSED_STATIC)
         try:
             server = create_server(get_wsgi_application(), host=host, port=port, **_server_options())
         except (OSError, OverflowError, ValueError) as error:
             raise CommandError(f"Cannot listen on {host}:{port}: {error}") from error
+        # The web server holds an upload in a temporary file, and the system's own folder for those is often small.
+        tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
         sweeper.resume()
         threading.Thread(target=_keep_worker, args=[processes], daemon=True).start()
         threading.Thread(target=_keep_sweeping, daemon=True).start()

@@ -1,0 +1,107 @@
+"""The look that all charts share. Users' names go through `text`, because Plotly reads labels as HTML."""
+
+import html
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sitemonitor.kpis.figures import Figures
+from sitemonitor.models import Site
+from sitemonitor.periods import HOUR, Period
+
+Figure = dict[str, Any]
+INK, TEAL, AMBER, SLATE, PALE, RED = "#1c2530", "#14665c", "#f0a81c", "#66727f", "#e9e7e1", "#b3372b"
+# Each has its own pattern too, so that none is told by colour alone.
+FILLS = {
+    "working": (TEAL, ""),
+    "idle": (AMBER, "/"),
+    "off": (SLATE, "x"),
+    "unseen": (PALE, "."),
+    "truck": (AMBER, "/"),
+    "break": ("#9dbfdd", "|"),
+    "other": ("#e58f84", "\\"),
+}
+STEP_FORMATS = {"hour": "%H:%M", "day": "%d %b", "month": "%b %Y"}
+TICK_STEPS_S = [60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR]
+MAX_TICKS = 6
+
+
+def text(name: object) -> str:
+    return html.escape(str(name), quote=False)
+
+
+def fill(name: str) -> Figure:
+    colour, shape = FILLS[name]
+    pattern = {"shape": shape, "size": 6, "solidity": 0.1 if name == "unseen" else 0.18, "bgcolor": colour}
+    # Plotly widens an opaque bar to whole pixels, which on a phone would paint short stops over the work between.
+    return {"color": f"{colour}fe", "pattern": {**pattern, "fgcolor": SLATE if name == "unseen" else INK}}
+
+
+def figure(
+    data: list[Figure], height: int = 240, x: Figure | None = None, y: Figure | None = None, **layout: Any
+) -> Figure:
+    axis = {"automargin": True, "gridcolor": PALE, "zeroline": False, "fixedrange": True}
+    return {
+        "data": data,
+        "layout": {
+            "height": height,
+            "margin": {"l": 18, "r": 18, "t": 8, "b": 8},
+            "font": {"family": "system-ui, sans-serif", "color": INK, "size": 12},
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
+            "hovermode": "closest",
+            "xaxis": {**axis, "showgrid": False, **(x or {})},
+            "yaxis": {**axis, "rangemode": "tozero", **(y or {})},
+            **layout,
+        },
+    }
+
+
+def title(label: str) -> Figure:
+    return {"title": {"text": label, "standoff": 8}}
+
+
+def row_axis(names: Sequence[object]) -> Figure:
+    """An axis with a row for each name, from the top down."""
+    labels = [text(name if len(str(name)) <= 18 else f"{str(name)[:17]}…") + " " for name in names]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": labels,
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+    }
+
+
+def clock(site: Site, epoch_s: float, pattern: str = "%H:%M") -> str:
+    return datetime.fromtimestamp(epoch_s, site.zone).strftime(pattern)
+
+
+def time_axis(site: Site, view: Period) -> Figure:
+    """Epoch seconds with local labels: on a date axis, the hour that the clocks repeat would be drawn on itself."""
+    step = next((step for step in TICK_STEPS_S if view.seconds <= MAX_TICKS * step), TICK_STEPS_S[-1])
+    offset = view.start.astimezone(site.zone).utcoffset()
+    first = view.start_s + -(view.start_s + (offset.total_seconds() if offset else 0)) % step
+    ticks = [at for at in (first + n * step for n in range(MAX_TICKS + 1)) if at <= view.end_s]
+    labels = [clock(site, at) for at in ticks]
+    return {
+        "range": [view.start_s, view.end_s],
+        "tickvals": ticks,
+        "ticktext": labels,
+        "tickangle": 0,
+        "ticks": "outside",
+    }
+
+
+def by_step(site: Site, rows: Sequence[Figures], step: str) -> tuple[Figure, Figure]:
+    """The x values of a trace, and its axis."""
+    labels = [clock(site, row.period.start_s, STEP_FORMATS[step]) for row in rows]
+    every = len(rows) // MAX_TICKS + 1
+    places = list(range(len(rows)))
+    axis = {
+        "tickvals": places[::every],
+        "ticktext": labels[::every],
+        "tickangle": 0,
+        "range": [-0.6, max(len(rows), MAX_TICKS) - 0.4],
+    }
+    return {"x": places, "hovertext": labels, "hoverinfo": "text+y+name"}, axis

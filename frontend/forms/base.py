@@ -1,0 +1,50 @@
+"""What the set-up forms share."""
+
+from typing import Any
+
+from django import forms
+
+from sitemonitor.models import Site
+from sitemonitor.units import UNITS
+
+UNIT_OF = {
+    "bucket_m3": "volume",
+    "target_m3": "volume",
+    "bank_density": "density",
+    "idle_fuel_l_per_h": "fuel_rate",
+    "fuel_price": "fuel_price",
+}
+
+
+class InUnits(forms.ModelForm):
+    """Shows and takes quantities in the site's units."""
+
+    def convert(self, site: Site) -> None:
+        self.units = {name: UNITS[site.units][UNIT_OF[name]] for name in self.fields if name in UNIT_OF}
+        self.metric = {name: self.initial.get(name) for name in self.units}
+        for name, unit in self.units.items():
+            self.fields[name].label = f"{self.fields[name].label} ({unit})"
+            if self.metric[name] is not None:
+                self.initial[name] = float(f"{unit.shown(self.metric[name]):.6g}")
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        for name, unit in self.units.items():
+            if (entered := self.cleaned_data.get(name)) is not None:
+                # A value that was left alone must not drift by the rounding of its way there and back.
+                self.cleaned_data[name] = unit.stored(entered) if name in self.changed_data else self.metric[name]
+        return self.cleaned_data
+
+
+class OnSite(InUnits):
+    def __init__(self, site: Site, data: Any, instance: Any = None) -> None:
+        self.site = site
+        super().__init__(data, instance=instance or self._meta.model(site=site))
+        self.prepare()
+        for field in self.fields.values():
+            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                field.queryset = field.queryset.filter(site=site)
+        self.convert(site)
+
+    def prepare(self) -> None:
+        """Adds and removes fields, and fills them in."""

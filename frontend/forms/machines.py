@@ -1,0 +1,90 @@
+"""Machines and what they dig."""
+
+from typing import Any
+
+from django import forms
+
+from frontend.forms.base import OnSite
+from frontend.forms.fields import Day
+from sitemonitor.actions import setups
+from sitemonitor.models import Machine, Material, Setup
+from sitemonitor.units import UNITS
+
+
+class MachineForm(OnSite):
+    retired_on = Day(required=False, help_text=Machine._meta.get_field("retired_on").help_text)
+    valid_from = Day(
+        label="Bucket, fill, material and targets apply from",
+        help_text="Earlier days keep their figures. Choose an earlier day to correct those too.",
+    )
+
+    class Meta:
+        model = Machine
+        fields = ["name", "idle_fuel_l_per_h", "trucks", "retired_on"]
+
+    def prepare(self) -> None:
+        setup = self.instance.setup if self.instance.pk else Setup()
+        self.fields |= forms.fields_for_model(Setup, setups.FIELDS)
+        self.initial.update(forms.model_to_dict(setup, setups.FIELDS), valid_from=self.site.today())
+        if setups.default_date(self.instance) != self.site.today():
+            del self.fields["valid_from"]
+        if not self.instance.pk:
+            del self.fields["retired_on"]
+        self.order_fields(["name", *setups.FIELDS, "valid_from"])
+
+    def clean_name(self) -> str:
+        name = self.cleaned_data["name"]
+        if self.site.machines.filter(name=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("The site already has a machine of this name.")
+        return name
+
+    def save(self, commit: bool = True) -> Machine:
+        machine = super().save()
+        values = {name: self.cleaned_data[name] for name in setups.FIELDS}
+        setups.change(machine, self.cleaned_data.get("valid_from"), **values)
+        return machine
+
+
+class MaterialForm(OnSite):
+    valid_from = Day(label="New numbers apply from", help_text="For machines that dig it. Earlier days keep theirs.")
+
+    class Meta:
+        model = Material
+        fields = ["name", "bank_density", "swell"]
+
+    def prepare(self) -> None:
+        self.initial["valid_from"] = self.site.today()
+        if not self.instance.pk:
+            del self.fields["valid_from"]
+
+    def save(self, commit: bool = True) -> Material:
+        material = super().save()
+        setups.apply_material(material, self.cleaned_data.get("valid_from", self.site.today()))
+        return material
+
+
+class CalibrationForm(forms.Form):
+    first = Day(label="First day")
+    last = Day(label="Last day")
+    measure = forms.ChoiceField(label="What was measured")
+    total = forms.FloatField(min_value=0.001)
+
+    def __init__(self, machine: Machine, data: Any) -> None:
+        super().__init__(data)
+        self.machine = machine
+        self.units = {name: UNITS[machine.site.units][unit] for name, (_, unit) in setups.MEASURES.items()}
+        choices = [(name, f"{label} ({self.units[name]})") for name, (label, _) in setups.MEASURES.items()]
+        self.fields["measure"] = forms.ChoiceField(label="What was measured", choices=choices)
+
+    def clean(self) -> dict[str, Any]:
+        asked = self.cleaned_data
+        if not self.errors:
+            measured = self.units[asked["measure"]].stored(asked["total"])
+            asked["result"] = setups.calibration(
+                self.machine, asked["first"], asked["last"], asked["measure"], measured
+            )
+        return asked
+
+    def save(self) -> None:
+        asked = self.cleaned_data
+        setups.calibrate(self.machine, asked["first"], asked["last"], asked["result"].fill)

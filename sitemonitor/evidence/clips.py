@@ -1,0 +1,109 @@
+"""Clips are rendered when first asked for, and kept under a name made of all that shows in them."""
+
+import hashlib
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from django.conf import settings
+from django.http import Http404
+from rest_framework.exceptions import Throttled
+
+from recognition.errors import BadInput
+from recognition.signals import Signals
+from recognition.video import overlay
+from recognition.video.writer import write_video
+from sitemonitor.errors import Conflict
+from sitemonitor.evidence.footage import Part, parts_of
+from sitemonitor.models import Camera, Cycle, Track, Zone
+from sitemonitor.periods import Period
+
+MAX_CLIP_S = 300.0
+# A posture depends on the samples before it.
+LEAD_IN_S = 45.0
+# More renderers would leave no processor for the worker, and a longer queue no thread for the pages.
+_renderers, _queue = threading.Semaphore(2), threading.Semaphore(8)
+_shelf = threading.Lock()
+
+
+def clip(camera: Camera, period: Period) -> Path:
+    """The start of a period, from as many files as it lies in."""
+    parts = parts_of(camera, period.clipped(Period(period.start_s, period.start_s + MAX_CLIP_S)))
+    if not parts:
+        raise Http404("This camera has no footage of that time.")
+    paths = [_rendered(part) for part in parts]
+    if len(paths) == 1:
+        return paths[0]
+    starts = [part.period.start_s - parts[0].period.start_s for part in parts]
+    return _cached((paths, starts), lambda out: write_video(out, _pictures(paths, starts)))
+
+
+def _rendered(part: Part) -> Path:
+    recording, origin_s = part.recording, part.recording.period.start_s
+    tracks = list(recording.tracks.filter(complete=True).exclude(binding=Track.Binding.IGNORED))
+    dumps = {str(track): [at - origin_s for at in _dumps(track, part.period)] for track in tracks}
+    masks = recording.camera.polygons(Zone.Kind.MASK)
+    span = (part.period.start_s - origin_s, part.period.end_s - origin_s)
+
+    def render(out: Path) -> None:
+        signals = _signals(tracks, part.period.widened(LEAD_IN_S), origin_s)
+        try:
+            overlay.write_clip(Path(recording.file.path), out, signals, dumps, *span, masks=masks)
+        except BadInput as error:
+            raise Conflict(f"{recording}: {error}") from error
+
+    return _cached((recording.sha256, span, [(track.pk, str(track)) for track in tracks], dumps, masks), render)
+
+
+def _dumps(track: Track, period: Period) -> list[float]:
+    """The counted dumps from the file's start, as corrected: the count in the picture is the count on the page."""
+    cycles = Cycle.objects.filter(machine=track.machine_id) if track.machine_id else Cycle.objects.filter(track=track)
+    counted = cycles.filter(kind=Cycle.Kind.COUNTED, dump_at__range=(track.recording.start, period.end))
+    return [at.timestamp() for at in counted.order_by("dump_at").values_list("dump_at", flat=True)]
+
+
+def _signals(tracks: list[Track], period: Period, origin_s: float) -> dict[str, Signals]:
+    return {
+        label: Signals.join(track.signals(period) for track in tracks if str(track) == label).shifted(-origin_s)
+        for label in map(str, tracks)
+    }
+
+
+def _pictures(paths: list[Path], starts: list[float]) -> Iterator[tuple[float, np.ndarray]]:
+    for path, start_s in zip(paths, starts, strict=True):
+        with av.open(str(path)) as container:
+            yield from ((start_s + frame.time, frame.to_ndarray(format="bgr24")) for frame in container.decode(video=0))
+
+
+def _cached(recipe: object, render: Callable[[Path], None]) -> Path:
+    path: Path = settings.DATA_DIR / "clips" / f"{hashlib.sha256(repr(recipe).encode()).hexdigest()}.mp4"
+    if path.exists():
+        return path
+    if not _queue.acquire(blocking=False):
+        raise Throttled(10, "Too many clips are being prepared.")
+    try:
+        with _renderers, tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            if not path.exists():
+                render(draft := Path(folder) / "clip.mp4")
+                _keep(draft, path)
+    finally:
+        _queue.release()
+    return path
+
+
+def _keep(draft: Path, path: Path) -> None:
+    """The oldest clips make room."""
+    with _shelf:
+        _make_room(path.parent)
+        draft.replace(path)
+
+
+def _make_room(folder: Path) -> None:
+    kept = 0
+    for stat, path in sorted(((p.stat(), p) for p in folder.iterdir()), key=lambda pair: -pair[0].st_mtime):
+        kept += stat.st_size
+        if kept > settings.CLIP_CACHE_BYTES:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import cv2
+from django.http import Http404
+
+from recognition.errors import BadInput
+from recognition.signals import BOX
+from recognition.video import overlay, reader
+from sitemonitor.models import Recording, Track, Zone
+from sitemonitor.periods import Period
+
+STILL_WIDTH = 1280
+
+
+def still(recording: Recording, epoch_s: float, box: list[float] | None = None) -> bytes:
+    """A JPEG of the picture at a moment."""
+    try:
+        image = reader.still(Path(recording.file.path), epoch_s - recording.period.start_s)
+    except BadInput as error:
+        raise Http404(str(error)) from error
+    image = overlay.mask(image, recording.camera.polygons(Zone.Kind.MASK))
+    scale = min(1, STILL_WIDTH / image.shape[1])
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    if box:
+        x1, y1, x2, y2 = (round(value * size) for value, size in zip(box, image.shape[1::-1] * 2, strict=True))
+        cv2.rectangle(image, (x1, y1), (x2, y2), (0, 190, 255), 3)
+    return cv2.imencode(".jpg", image)[1].tobytes()
+
+
+def of_track(track: Track) -> bytes:
+    signals = track.signals(Period(track.period.start_s, track.period.start_s).widened(30))
+    middle = len(signals) // 2
+    return still(track.recording, signals.time[middle], signals.columns(BOX)[middle].tolist())
