@@ -1,6 +1,6 @@
 """One video from end to end, with no database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from recognition.cycles.loads import group_loads
 from recognition.cycles.rules import Rules
 from recognition.signals import BOX, Signals
 from recognition.video.sightings import Eyes
-from recognition.video.watch import watch
+from recognition.video.view import NOTHING_FOUND
+from recognition.video.watch import Piece, watch
 
 BOX_STEPS = 1000
 
@@ -60,15 +61,18 @@ class Analysis:
         }
 
 
-def analyze(
-    path: Path,
-    rules: Rules = DEFAULT_RULES,
-    eyes: Eyes | None = None,
+def analyze(path: Path, rules: Rules = DEFAULT_RULES, eyes: Eyes | None = None) -> Analysis:
+    return gather(watch(path, eyes=eyes), rules)
+
+
+def gather(
+    pieces: Iterable[Piece],
+    rules: Rules,
     progress: Callable[[float], object] = lambda time: None,
     keep_signals: bool = False,
 ) -> Analysis:
     machines: dict[int, Machine] = {}
-    for piece in watch(path, eyes=eyes):
+    for piece in pieces:
         for number, signals in piece.tracks.items():
             machine = machines.setdefault(number, Machine(Decoder(rules=rules)))
             machine.feed(signals)
@@ -77,7 +81,7 @@ def analyze(
         progress(piece.until_s)
     for machine in machines.values():
         machine.decoder.settle(piece.until_s)
-    warnings = piece.warnings + ["No excavator was found in the video."] * (not machines)
+    warnings = piece.warnings + [NOTHING_FOUND] * (not machines)
     return Analysis(piece.until_s, sorted(machines.values(), key=lambda machine: machine.box), warnings)
 
 

@@ -1,5 +1,6 @@
-"""Runs ONNX models. Each carries its job, classes and input shape in its metadata."""
+"""Runs ONNX models. Ours carry their job, classes and input shape in their metadata."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -11,27 +12,36 @@ import onnxruntime
 from recognition.errors import BadInput
 
 SHIPPED = Path(__file__).with_name("models")
+MAX_MODEL_BYTES = 500 * 2**20
 
 
 class Model:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the networks are small; decoding has the other cores
+        options.log_severity_level = 4  # its errors arrive as exceptions too
+        onnxruntime.disable_telemetry_events()
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+            if path.stat().st_size > MAX_MODEL_BYTES:
+                raise BadInput("the model is larger than the limit of 500 MB")
+            data = path.read_bytes()
         except OSError as error:
             raise BadInput(error.strerror) from None
+        if data.startswith(b"PK"):
+            raise BadInput("a PyTorch file can run code when opened; export it to ONNX first")
+        try:
+            self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+            self.input = self._session.get_inputs()[0]
+            self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+            self.facts: dict[str, Any] = dict(json.loads(self.metadata.get("sitemonitor", "{}")))
         except Exception:  # the runtime's errors share no narrower base
-            raise BadInput("not an ONNX model") from None
-        self.facts: dict[str, Any] = json.loads(
-            self._session.get_modelmeta().custom_metadata_map.get("sitemonitor", "{}")
-        )
+            raise BadInput("not an ONNX model, or a damaged one") from None
+        self.fingerprint = hashlib.sha256(data).hexdigest()[:12]
 
     def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
-        return list(self._session.run(None, {"input": batch}))
+        return list(self._session.run(None, {self.input.name: batch}))
 
 
 @cache
 def shipped(job: str) -> Model:
-    onnxruntime.disable_telemetry_events()
     return Model(SHIPPED / f"{job}.onnx")

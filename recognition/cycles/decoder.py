@@ -24,6 +24,7 @@ def look_ahead_s(rules: Rules) -> float:
 def decode(signals: Signals, start: float, end: float, rules: Rules = DEFAULT_RULES) -> Work:
     """Cycles that dump and abnormal bends that end in [start, end), and the states that tile it."""
     signals = signals.between(start - LOOK_BACK_S, end + look_ahead_s(rules))
+    signals = signals.take(signals["far"] != 1)
     found = (paper if rules.method == "paper" else rhythm).find(signals, rules)
     return Work(
         [replace(c, truck_arrived_s=truck_arrival(signals, c.dump_s)) for c in found.cycles if start <= c.dump_s < end],

@@ -11,7 +11,7 @@ HYSTERESIS = 0.12  # of the range, either side of its middle
 
 
 def postures(signals: Signals) -> np.ndarray:
-    """True where a sample is Bending."""
+    """True where a sample is Bending. A detector that tells postures apart has the last word."""
     time, fold = signals.time, np.nan_to_num(signals["stick"], nan=USUAL_MIDDLE)
     if not len(time):
         return np.empty(0, bool)
@@ -22,4 +22,5 @@ def postures(signals: Signals) -> np.ndarray:
     decided = np.maximum.accumulate(
         np.where(np.abs(offset) > HYSTERESIS * np.maximum(high - low, LEAST_RANGE), index, -1)
     )
-    return offset[np.where((decided >= 0) & (time - time[decided] < MEMORY_S), decided, index)] > 0
+    folded = offset[np.where((decided >= 0) & (time - time[decided] < MEMORY_S), decided, index)] > 0
+    return np.where(np.isnan(signals["bending"]), folded, signals["bending"] > 0)

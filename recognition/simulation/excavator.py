@@ -176,10 +176,10 @@ class Excavator:
             x, y = around(-self._tail * u(0.1, 0.85), u(0.1, 0.7)), around(side * u(-0.7, 0.7), u(0.1, 0.7))
             parts.append(block(x, y, (top - 0.3, top + u(0.2, 0.8)), paint.grey(self._rng, 20, 150)))
         if self._rng.random() < self._detail * 0.5:  # handrails
-            for y in (0.05 - side, side - 0.05):
-                parts.append(block((0.4 - self._tail, 0), around(y, 0.04), around(top + 0.65, 0.04), self._ram))
+            for edge in (0.05 - side, side - 0.05):
+                parts.append(block((0.4 - self._tail, 0), around(edge, 0.04), around(top + 0.65, 0.04), self._ram))
                 parts += [
-                    block(around(x, 0.04), around(y, 0.04), (top, top + 0.65), self._ram)
+                    block(around(x, 0.04), around(edge, 0.04), (top, top + 0.65), self._ram)
                     for x in (0.4 - self._tail, -0.9, 0)
                 ]
         return parts

@@ -133,13 +133,15 @@ class Scene:
     def _truth(self, crew: Crew) -> dict[str, Any]:
         shift, end = crew.shift, self.duration_s
         dumps = [round(t, 1) for t in shift.dumps if t < end]
-        passes = [sum(arrives <= t < leaves for t in dumps) for arrives, leaves, _ in shift.loads]
+        visits = ([t for t in dumps if arrives <= t < leaves] for arrives, leaves, _ in shift.loads)
+        loads = [passes for passes in visits if passes]
         return {
             "at": self._in_picture(np.array([*crew.spot, 1.8])).round(3).tolist(),
             "dumps_s": dumps,
             "abnormal_s": [round(t, 1) for t in shift.abnormal if t < end],
             "idle_s": [[round(a, 1), round(min(b, end), 1)] for a, b in shift.waits if min(b, end) - a >= 10],
-            "loads": [count for count in passes if count],
+            "loads": [len(passes) for passes in loads],
+            "load_ends_s": [passes[-1] for passes in loads],
         }
 
 
@@ -177,4 +179,6 @@ def random_scene(seed: int, duration_s: float, machines: int = 1) -> Scene:
         Crew(rng, mixed_shift(rng, duration_s), 24 * (i - (machines - 1) / 2), rng.uniform(-3, 3))
         for i in range(machines)
     ]
-    return Scene(crews, duration_s, seed, rng.uniform(0.15, 0.7), 24 * machines + rng.uniform(8, 30))
+    return Scene(
+        crews, duration_s, seed, rng.uniform(0.15, 0.7), 24 * machines + rng.uniform(8, 30), (1280, 720), fps=2
+    )

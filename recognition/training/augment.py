@@ -48,7 +48,7 @@ class Stock:
     def background(self, size: Size) -> np.ndarray:
         """Bare ground, or a part of a photo that holds no machine."""
         for _ in range(8 if self.rng.random() < 0.68 else 0):
-            photo = self._photos[self.rng.integers(len(self._photos))]
+            photo = self._photos[int(self.rng.integers(len(self._photos)))]
             window = self._window(photo.picture, size, 0.25)
             if not boxes.overlap(photo.boxes[:, 1:], window).any():
                 return self._cut(photo.picture, window, size)

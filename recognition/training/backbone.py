@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 NETWORK = "mobilenetv4_conv_small.e2400_r224_in1k"
-PRETRAINED = True
 STRIDES = (8, 16, 32)
 
 
@@ -35,9 +34,9 @@ def mixed_precision(model: nn.Module) -> torch.autocast:
 class Pyramid(nn.Module):
     """BGR bytes (batch, height, width, 3) to features at each of STRIDES, each informed by the coarser ones."""
 
-    def __init__(self, widths: tuple[int, int, int]) -> None:
+    def __init__(self, widths: tuple[int, int, int], imagenet: bool) -> None:
         super().__init__()
-        net = timm.create_model(NETWORK, pretrained=PRETRAINED)
+        net = timm.create_model(NETWORK, pretrained=imagenet)
         blocks = list(net.get_submodule("blocks").children())
         for parent in list(net.modules()):
             for name, child in parent.named_children():

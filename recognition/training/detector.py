@@ -1,7 +1,6 @@
 """The single-shot detector: every cell of three feature maps scores each class and refines its default box."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,23 +8,23 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.ops import box_iou, generalized_box_iou_loss
 
+from recognition.labels import CLASSES
 from recognition.training.backbone import STRIDES, Pyramid, conv, mixed_precision
 from recognition.training.fit import export, fit
-from recognition.training.mosaics import Mosaics
+from recognition.training.mosaics import INPUT, Mosaics
 from recognition.training.photos import Photo
+from recognition.training.plan import Plan
 
-CLASSES = ("excavator", "truck", "other_machine")  # the third gives cranes and loaders somewhere else to go
-INPUT = (512, 288)
 BATCHES = [(INPUT, 6), ((288, 288), 12), ((288, 288), 12)]
 DEFAULT_BOX_CELLS = 5
 CELLS_PER_OBJECT = 8
 
 
 class Detector(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, imagenet: bool) -> None:
         super().__init__()
         widths = (40, 80, 128)
-        self.pyramid = Pyramid(widths)
+        self.pyramid = Pyramid(widths, imagenet)
         self.necks = nn.ModuleList([conv(40, 40), conv(80, 80, 3), conv(128, 128, 3, dilation=2)])
         self.heads = nn.ModuleList(nn.Conv2d(width, 5 * len(CLASSES), 1) for width in widths)
 
@@ -52,11 +51,8 @@ def _cells(level: Tensor, stride: int) -> Tensor:
 def _assign(label: Tensor, cells: Tensor, logits: Tensor, found: Tensor) -> tuple[Tensor, Tensor]:
     """The cells that answer for one object, and the score wanted of each: those in it that already fit it best."""
     box, side = label[1:], (label[3:] - label[1:3]).max()
-    within = (
-        ((cells[:, :2] > box[:2]) & (cells[:, :2] < box[2:])).all(1)
-        & (side < 14 * cells[:, 2])
-        & (side > 1.3 * cells[:, 2])
-    )
+    level = ((side < 14 * cells[:, 2]) | (cells[:, 2] == STRIDES[-1])) & (side > 1.3 * cells[:, 2])
+    within = ((cells[:, :2] > box[:2]) & (cells[:, :2] < box[2:])).all(1) & level
     candidates = within.nonzero()[:, 0]
     fits = box_iou(found[candidates], box[None])[:, 0]
     merit, best = (logits[candidates].sigmoid() ** 0.5 * fits**4).topk(min(CELLS_PER_OBJECT, len(candidates)))
@@ -68,11 +64,11 @@ def _assign(label: Tensor, cells: Tensor, logits: Tensor, found: Tensor) -> tupl
 def _loss(model: Detector, source: Mosaics) -> Tensor:
     size, batch = BATCHES[source.rng.integers(len(BATCHES))]
     pictures, labels = zip(*(source.draw(size) for _ in range(batch)), strict=True)
-    logits, found, cells = model(torch.from_numpy(np.stack(pictures)))
+    logits, found, cells = model(torch.as_tensor(np.stack(pictures)))
     scores, targets = torch.zeros_like(logits), torch.zeros_like(found)
     with torch.no_grad():
         for i, rows in enumerate(labels):
-            for label in torch.from_numpy(rows).float():
+            for label in torch.as_tensor(rows).float():
                 kind = int(label[0])
                 chosen, wanted = _assign(label, cells, logits[i, :, kind], found[i, :, kind])
                 scores[i, chosen, kind], targets[i, chosen, kind] = wanted, label[1:]
@@ -83,9 +79,9 @@ def _loss(model: Detector, source: Mosaics) -> Tensor:
     ) / scores.sum().clamp(min=1)
 
 
-def train(photos: Sequence[Photo], minutes: float, out: Path) -> None:
-    model = Detector().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    source = Mosaics(np.random.default_rng(), photos)
-    steps = fit(model, lambda: _loss(model, source), minutes, 1e-3, out)
+def train(photos: Sequence[Photo], plan: Plan) -> None:
+    model = Detector(imagenet=plan.start is None).to(memory_format=torch.channels_last)
+    source = Mosaics(np.random.default_rng(), photos, plan.tuning)
+    steps = fit(model, lambda: _loss(model, source), 1e-3, plan)
     facts = {"job": "detector", "classes": CLASSES, "input": INPUT, "steps": steps}
-    export(model, torch.zeros(1, *INPUT[::-1], 3, dtype=torch.uint8), [1, 2], ["scores", "boxes"], facts, out)
+    export(model, torch.zeros(1, *INPUT[::-1], 3, dtype=torch.uint8), [1, 2], ["scores", "boxes"], facts, plan.out)

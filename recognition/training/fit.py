@@ -1,42 +1,41 @@
-"""The one training loop, and export to ONNX."""
+"""The one training loop, and the way from torch to ONNX and back."""
 
 import json
 import math
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import onnx
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
+
+from recognition.errors import BadInput
+from recognition.training.plan import Plan
+
+WARM_UP_STEPS = 100
 
 
-def fit(model: nn.Module, loss: Callable[[], Tensor], minutes: float, rate: float, out: Path) -> int:
-    """Train for a time, and return the steps taken. Weights are kept beside `out`, and a later run starts from them."""
-    weights = out.with_suffix(".pt")
-    if weights.exists():
-        tqdm.write(f"Starting from {weights}")
-        model.load_state_dict(torch.load(weights, weights_only=True))
-    optimizer = torch.optim.AdamW(
-        [p for p in model.parameters() if p.requires_grad], rate, weight_decay=0.03, fused=True
-    )
-    model.train()
-    start, steps, mean = time.monotonic(), 0, 0.0
-    with tqdm(total=round(minutes * 60), bar_format="{l_bar}{bar}| {elapsed}{postfix}", mininterval=10) as bar:
-        while (done := (time.monotonic() - start) / (minutes * 60)) < 1 or not steps:
+def fit(model: nn.Module, loss: Callable[[], Tensor], rate: float, plan: Plan) -> int:
+    """Train for the plan's time, on CUDA where there is one, and return the steps taken."""
+    if plan.start:
+        _load(model, plan.start)
+    with torch.device("cuda" if torch.cuda.is_available() else "cpu") as device:
+        model.to(device).train()
+        optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], weight_decay=0.03, fused=True)
+        start, steps, mean = time.monotonic(), 0, 0.0
+        while (done := (time.monotonic() - start) / (plan.minutes * 60)) < 1 or not steps:
             steps += 1
-            optimizer.param_groups[0]["lr"] = rate * min(steps / 100, 0.505 + 0.495 * math.cos(math.pi * min(done, 1)))
+            share = min(steps / WARM_UP_STEPS, 0.505 + 0.495 * math.cos(math.pi * min(done, 1)))
+            optimizer.param_groups[0]["lr"] = rate * share * (plan.TUNING_RATE if plan.tuning else 1)
             optimizer.zero_grad()
             (value := loss()).backward()
             nn.utils.clip_grad_norm_(model.parameters(), 5, foreach=True)
             optimizer.step()
             mean += (value.item() - mean) / min(steps, 200)
-            bar.set_postfix_str(f"step {steps}, loss {mean:.3f}", refresh=False)
-            bar.update(int(done * minutes * 60) - bar.n)
-            if steps % 500 == 0:
-                torch.save(model.state_dict(), weights)
-    torch.save(model.state_dict(), weights)
+            plan.progress(min(done, 1), f"step {steps}, loss {mean:.3f}")
+    model.cpu()
     return steps
 
 
@@ -48,14 +47,27 @@ def export(
     facts: Mapping[str, object],
     out: Path,
 ) -> None:
-    """Write ONNX, with `facts` (the job, classes, input shape) as JSON in its metadata."""
+    """Write ONNX, with `facts` as JSON in its metadata. Nothing is folded, so that training can go on from the file."""
     axes = {"input": {axis: f"axis{axis}" for axis in free_axes}}
-    torch.onnx.export(
-        model.eval(), (example,), out, input_names=["input"], output_names=outputs, dynamic_axes=axes, dynamo=False
-    )
+    with warnings.catch_warnings(action="ignore"):
+        names = {"input_names": ["input"], "output_names": outputs, "dynamic_axes": axes}
+        torch.onnx.export(model.eval(), (example,), out, do_constant_folding=False, dynamo=False, **names)
     graph = onnx.load(out)
     for output in graph.graph.output:  # their sizes follow the input's
         for axis, dimension in enumerate(output.type.tensor_type.shape.dim):
             dimension.dim_param = f"{output.name}{axis}"
     onnx.helper.set_model_props(graph, {"sitemonitor": json.dumps(facts)})
     onnx.save(graph, out)
+
+
+def _load(model: nn.Module, path: Path) -> None:
+    graph = onnx.load(path, "protobuf", load_external_data=False).graph
+    weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    # The exporter stores equal tensors once.
+    weights |= {
+        n.output[0]: weights[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in weights
+    }
+    wanted = {name: value for name, value in model.state_dict().items() if value.is_floating_point()}
+    if any(name not in weights or weights[name].shape != value.shape for name, value in wanted.items()):
+        raise BadInput(f"{path}: not a model of this kind made by `sitemonitor train`")
+    model.load_state_dict(weights, strict=False)

@@ -13,16 +13,42 @@ from recognition.training.cutouts import cut_out
 from recognition.training.photos import Photo, subjects
 from recognition.video.pictures import warp
 
+INPUT = (512, 288)  # in use, a picture of any shape is scaled to this area
 SMALLEST_PX = 20
 
 
 class Mosaics:
-    def __init__(self, rng: Generator, photos: Sequence[Photo]) -> None:
+    def __init__(self, rng: Generator, photos: Sequence[Photo], tuning: bool) -> None:
         self.rng, self.photos, self.stock = rng, photos, Stock(rng, photos, reuse=12)
-        self.cutouts = cut_out(list(subjects(photos)))
+        self.cutouts = [] if tuning else cut_out(list(subjects(photos)))
+        self.whole_share = 0.75 if tuning else 0.14
 
     def draw(self, size: Size) -> tuple[np.ndarray, np.ndarray]:
         """A picture and its boxes as rows of [kind, x1, y1, x2, y2]."""
+        canvas, labels = (self._whole if self.rng.random() < self.whole_share else self._mosaic)(size)
+        seen = labels[:, 1:].clip(0, size * 2)
+        keep = (
+            (boxes.area(seen) > 0.3 * boxes.area(labels[:, 1:]))
+            & (labels[:, 0] != SCENERY)
+            & (boxes.size(seen).max(1) > 10)
+        )
+        return degrade(self.rng, canvas, coarsest=0.5), np.column_stack([labels[:, 0], seen])[keep]
+
+    def _whole(self, size: Size) -> tuple[np.ndarray, np.ndarray]:
+        """A part of one photo, at about one of the scales at which the detector meets it in use."""
+        photo = self.photos[int(self.rng.integers(len(self.photos)))]
+        extent = np.array(photo.picture.shape[1::-1])
+        zoom = self.rng.choice([0.5, 1, 2], p=[0.15, 0.6, 0.25]) * np.exp(self.rng.normal(0, 0.15))
+        scale = zoom * np.sqrt(np.prod(INPUT) / extent.prod())
+        slack = np.abs(extent * scale - size) / 2 + 16
+        matrix = placing(
+            self.rng, np.array([0, 0, *extent]), scale, np.array(size) / 2 + self.rng.uniform(-slack, slack), 0.02
+        )
+        return warp(photo.picture, matrix, size), np.column_stack(
+            [photo.boxes[:, 0], moved_boxes(photo.boxes[:, 1:], matrix)]
+        )
+
+    def _mosaic(self, size: Size) -> tuple[np.ndarray, np.ndarray]:
         rng, canvas, labels = self.rng, self._backdrop(size), np.empty((0, 5))
         largest, real = 1.05 * max(size), rng.choice([0.1, 0.5, 0.9])
         extents = np.exp(rng.uniform(np.log(SMALLEST_PX), np.log(largest * 0.6), rng.integers(2, 8)))
@@ -37,13 +63,7 @@ class Mosaics:
                 ).all():
                     labels = np.vstack([labels, self._paste(canvas, extent, at, rng.random() < real)])
                     break
-        seen = labels[:, 1:].clip(0, size * 2)
-        keep = (
-            (boxes.area(seen) > 0.3 * boxes.area(labels[:, 1:]))
-            & (labels[:, 0] != SCENERY)
-            & (boxes.size(seen).max(1) > 10)
-        )
-        return degrade(rng, canvas, coarsest=0.5), np.column_stack([labels[:, 0], seen])[keep]
+        return canvas, labels
 
     def _backdrop(self, size: Size) -> np.ndarray:
         """Often patched with shrunken backgrounds, for the fine clutter of a far view."""
@@ -71,7 +91,7 @@ class Mosaics:
     def _photo(self, canvas: np.ndarray, extent: float, at: np.ndarray) -> np.ndarray:
         """Fade a photo in around one of its machines. Photos without one go in alike, so that the seam is no clue."""
         rng = self.rng
-        photo = self.photos[rng.integers(len(self.photos))]
+        photo = self.photos[int(rng.integers(len(self.photos)))]
         whole = np.array([0, 0, *photo.picture.shape[1::-1]])
         box = photo.boxes[rng.integers(len(photo.boxes)), 1:] if len(photo.boxes) else whole
         matrix = placing(rng, box, min(extent / boxes.size(box).max(), 3), at, tilt=0.04)

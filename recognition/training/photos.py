@@ -1,34 +1,44 @@
-"""Labelled photos: a folder with images/, labels/ (YOLO boxes) and classes.txt."""
+"""Labelled photos in memory, from folders in YOLO's format."""
 
 import csv
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from recognition import boxes
 from recognition.errors import BadInput, naming
+from recognition.labels import CLASSES, IMAGE_SUFFIXES, Label, from_yolo, kind_of, to_yolo
 from recognition.signals import POINTS
-from recognition.simulation.stills import EXCAVATOR, OTHER_MACHINE, TRUCK, Still
-from recognition.video.pictures import read_picture
+from recognition.simulation.stills import Still
+from recognition.video.pictures import read_picture, shrink
 
-KINDS = {"excavator": EXCAVATOR, "truck": TRUCK}
 KEYPOINT_LABELS = Path(__file__).with_name("keypoints.csv")
 HELD_OUT_EVERY = 8
+KEPT_SIDE = 1280  # larger photos are shrunk, to fit more of them in memory
+MAX_PHOTOS = 5000
 
 
 @dataclass(frozen=True)
 class Photo:
     name: str
     picture: np.ndarray  # BGR
-    boxes: np.ndarray  # (object, [kind, x1, y1, x2, y2]) in pixels
+    labels: Sequence[Label]
+
+    @cached_property
+    def boxes(self) -> np.ndarray:
+        """Rows of [index in CLASSES, x1, y1, x2, y2], in pixels."""
+        size = self.picture.shape[1::-1] * 2
+        return np.array([[CLASSES.index(kind_of(a.name)), *a.box * size] for a in self.labels]).reshape(-1, 5)
 
     @property
     def held_out(self) -> bool:
-        """Kept out of training. Frames of one video fall on the same side."""
+        """Kept out of the shipped models' training. Frames of one video fall on the same side."""
         video = re.match(r".*?(mp4|mov|youtube|crawl)", re.sub(r"^css-(valid-|test-)?-?", "", self.name.lower()))
         return zlib.crc32((video[0] if video else self.name).encode()) % HELD_OUT_EVERY == 0
 
@@ -37,44 +47,69 @@ def read_photos(folders: Iterable[Path]) -> list[Photo]:
     return [photo for folder in folders for photo in _read_folder(folder)]
 
 
+def write_photos(photos: Sequence[Photo], folder: Path) -> list[str]:
+    """Write them under numbers, and return the names of their classes."""
+    classes = sorted({label.name for photo in photos for label in photo.labels})
+    for part in ("images", "labels"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    for n, photo in enumerate(photos):
+        cv2.imwrite(str(folder / "images" / f"{n}.jpg"), photo.picture)
+        (folder / "labels" / f"{n}.txt").write_text(to_yolo(photo.labels, classes))
+    (folder / "classes.txt").write_text("".join(f"{name}\n" for name in classes))
+    return classes
+
+
 def _read_folder(folder: Path) -> Iterator[Photo]:
-    if not all((folder / part).exists() for part in ("images", "labels", "classes.txt")):
-        raise BadInput(f"{folder} needs images/, labels/ and classes.txt")
-    names = (folder / "classes.txt").read_text("utf-8-sig").strip().lower().splitlines()
-    kinds = [KINDS.get(name.strip(), OTHER_MACHINE) for name in names]
-    for file in sorted((folder / "images").iterdir()):
-        if file.suffix.lower() in {".jpg", ".jpeg", ".png", ".webp", ".bmp"}:
-            with naming(file):
-                picture = read_picture(file)
-            labels = _read_boxes(folder / "labels" / f"{file.stem}.txt", kinds)
-            yield Photo(file.name, picture, labels * [1, *picture.shape[1::-1] * 2])
+    if not ((folder / "images").is_dir() and (folder / "labels").is_dir() and (folder / "classes.txt").is_file()):
+        raise BadInput(f"{folder}: needs images/, labels/ and classes.txt")
+    classes = [line.strip() for line in _text(folder / "classes.txt").splitlines() if line.strip()]
+    files = sorted(f for f in (folder / "images").rglob("[!.]*") if f.suffix.lower() in IMAGE_SUFFIXES)
+    if not 0 < len(files) <= MAX_PHOTOS:
+        raise BadInput(f"{folder}: holds {len(files)} images; from 1 to {MAX_PHOTOS} are needed")
+    for file in files:
+        with naming(file):
+            picture = read_picture(file)
+        scale = min(1, KEPT_SIDE / max(picture.shape))
+        picture = shrink(picture, (round(picture.shape[1] * scale), round(picture.shape[0] * scale)))
+        label_file = folder / "labels" / file.relative_to(folder / "images").with_suffix(".txt")
+        with naming(label_file):
+            labels = from_yolo(_text(label_file) if label_file.exists() else "", classes)
+        yield Photo(file.name, picture, [label for label in labels if boxes.area(label.box) > 0])
 
 
-def _read_boxes(file: Path, kinds: list[int]) -> np.ndarray:
-    rows = []
-    for number, line in enumerate(file.read_text("utf-8-sig").splitlines() if file.exists() else [], 1):
-        if line.strip():
-            try:
-                kind, x, y, w, h = map(float, line.split())
-                if kind not in range(len(kinds)) or not all(0 <= value <= 1.01 for value in (x, y, w, h)):
-                    raise ValueError
-            except ValueError:
-                raise BadInput(f"{file}, line {number}: expected a class's number and four fractions") from None
-            rows.append([kinds[int(kind)], x - w / 2, y - h / 2, x + w / 2, y + h / 2])
-    return np.array(rows).reshape(-1, 5)
+def _text(file: Path) -> str:
+    return file.read_text("utf-8-sig", "replace")
 
 
-def posed(photos: Iterable[Photo]) -> Iterator[Still]:
-    """The excavators of these photos that have model-labelled keypoints."""
-    by_name = {photo.name: photo for photo in photos}
-    with KEYPOINT_LABELS.open() as file:
-        for row in csv.DictReader(file):
-            if (photo := by_name.get(row["file"])) and len(photo.boxes):
-                size = photo.picture.shape[1::-1]
-                middle = np.array([row["box_x"], row["box_y"]], float) * size
-                box = photo.boxes[np.abs(boxes.centre(photo.boxes[:, 1:]) - middle).sum(1).argmin()]
-                points = np.array([row[name] or "nan" for name in POINTS], float).reshape(5, 2) * size
-                yield Still(photo.picture, box[None], points, _joints(points, np.radians(float(row["slew_deg"]))))
+def subjects(photos: Iterable[Photo]) -> Iterator[Still]:
+    """Every boxed machine, with its keypoints and angles as far as they are known."""
+    for photo in photos:
+        size = photo.picture.shape[1::-1]
+        for label, box in zip(photo.labels, photo.boxes, strict=True):
+            points, slew = _model_labels(photo.name, label) if label.points is None else (label.points, np.nan)
+            yield Still(photo.picture, box[None], points * size, _joints(points * size, slew))
+
+
+def posed(photos: Iterable[Photo]) -> list[Still]:
+    """The excavators that have keypoints."""
+    return [s for s in subjects(photos) if s.boxes[0, 0] == 0 and np.isfinite(s.keypoints).any()]
+
+
+def _model_labels(name: str, label: Label) -> tuple[np.ndarray, float]:
+    """Keypoints and slew for the public photos that the shipped models learn from."""
+    for row in _keypoint_rows().get(name, []):
+        if np.allclose(boxes.centre(label.box), [float(row["box_x"]), float(row["box_y"])], atol=0.01):
+            points = np.array([row[column] or "nan" for column in POINTS], float)
+            return points.reshape(5, 2), np.radians(float(row["slew_deg"]))
+    return np.full((5, 2), np.nan), np.nan
+
+
+@cache
+def _keypoint_rows() -> dict[str, list[dict[str, str]]]:
+    rows: dict[str, list[dict[str, str]]] = {}
+    for row in csv.DictReader(KEYPOINT_LABELS.read_text().splitlines()):
+        rows.setdefault(row["file"], []).append(row)
+    return rows
 
 
 def _joints(points: np.ndarray, slew: float) -> np.ndarray:
@@ -84,9 +119,3 @@ def _joints(points: np.ndarray, slew: float) -> np.ndarray:
     links = np.diff(points[1:], axis=0)
     pitch = np.arctan2(-links[:, 1], links[:, 0] / np.cos(slew))
     return np.array([slew, pitch[0], *((pitch[:-1] - pitch[1:] + 2) % (2 * np.pi) - 2)])
-
-
-def subjects(photos: Iterable[Photo]) -> Iterator[Still]:
-    """Every boxed machine, without keypoints."""
-    for photo in photos:
-        yield from (Still(photo.picture, box[None], np.full((5, 2), np.nan), np.full(4, np.nan)) for box in photo.boxes)

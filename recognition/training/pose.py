@@ -1,7 +1,6 @@
 """The pose model: keypoints, joint angles, a tight box, and whether the crop holds an excavator at all."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,6 +16,7 @@ from recognition.training.backbone import Pyramid, conv, mixed_precision
 from recognition.training.cutouts import cut_out
 from recognition.training.fit import export, fit
 from recognition.training.photos import Photo, posed, subjects
+from recognition.training.plan import Plan
 from recognition.video.pictures import warp
 
 SIDE, MARGIN, BATCH = 192, 1.2, 32
@@ -24,9 +24,9 @@ CELLS = SIDE // 8
 
 
 class PoseNet(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, imagenet: bool) -> None:
         super().__init__()
-        self.pyramid = Pyramid((48, 80, 128))
+        self.pyramid = Pyramid((48, 80, 128), imagenet)
         self.heat, self.squeeze = nn.Conv2d(48, 5, 1), conv(128, 16)
         self.head = nn.Sequential(
             nn.Linear(16 * 36 + 128 + 5 * 48 + 30, 256), nn.SiLU(), nn.Linear(256, 256), nn.SiLU(), nn.Linear(256, 10)
@@ -64,11 +64,12 @@ def _cell_centres() -> Tensor:
 class Crops:
     """Training crops: renders, photos with model-labelled keypoints, and things that are no excavator."""
 
-    def __init__(self, rng: Generator, photos: Sequence[Photo]) -> None:
-        self.rng, self.stock, self.real = rng, Stock(rng, photos, reuse=3), list(posed(photos))
+    def __init__(self, rng: Generator, photos: Sequence[Photo], tuning: bool) -> None:
+        self.rng, self.stock, self.real = rng, Stock(rng, photos, reuse=3), posed(photos)
         self.others = list(subjects(photo for photo in photos if EXCAVATOR not in photo.boxes[:, 0]))
-        self.real += cut_out(self.real)
-        self.others += cut_out(self.others)
+        if not tuning:
+            self.real += cut_out(self.real)
+            self.others += cut_out(self.others)
 
     def draw(self) -> tuple[np.ndarray, ...]:
         """The crop, then its keypoints, angles, box and presence; NaN where a label is unknown."""
@@ -131,7 +132,7 @@ def _error(found: Tensor, wanted: Tensor) -> Tensor:
 
 def _loss(model: PoseNet, source: Crops) -> Tensor:
     crops, points, angles, box, present = (
-        torch.from_numpy(np.stack(c)) for c in zip(*(source.draw() for _ in range(BATCH)), strict=True)
+        torch.as_tensor(np.stack(c)) for c in zip(*(source.draw() for _ in range(BATCH)), strict=True)
     )
     found_points, found_angles, found_box, logit, heat = model(crops)
     known = points.isfinite().all(2)
@@ -145,10 +146,10 @@ def _loss(model: PoseNet, source: Crops) -> Tensor:
     )
 
 
-def train(photos: Sequence[Photo], minutes: float, out: Path) -> None:
-    model = PoseNet().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    source = Crops(np.random.default_rng(), photos)
-    steps = fit(model, lambda: _loss(model, source), minutes, 1.5e-3, out)
+def train(photos: Sequence[Photo], plan: Plan) -> None:
+    model = PoseNet(imagenet=plan.start is None).to(memory_format=torch.channels_last)
+    source = Crops(np.random.default_rng(), photos, plan.tuning)
+    steps = fit(model, lambda: _loss(model, source), 1.5e-3, plan)
     facts = {"job": "pose", "classes": KEYPOINTS, "side": SIDE, "margin": MARGIN, "steps": steps}
     export(
         model,
@@ -156,5 +157,5 @@ def train(photos: Sequence[Photo], minutes: float, out: Path) -> None:
         [0],
         ["points", "angles", "box", "presence"],
         facts,
-        out,
+        plan.out,
     )

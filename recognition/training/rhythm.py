@@ -1,7 +1,5 @@
 """The rhythm network: simulated shifts, spoilt as a camera would spoil them, to phases and events."""
 
-from pathlib import Path
-
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -13,6 +11,7 @@ from recognition.signals import JOINTS, MOVED, Signals
 from recognition.simulation.excavator import Arm
 from recognition.simulation.shifts import Shift, mixed_shift
 from recognition.training.fit import export, fit
+from recognition.training.plan import Plan
 
 LENGTH_S, BATCH, WIDTH = 240, 24, 56
 # Dilation, and how many of the two outer taps lie ahead. With the first layer's 2 s, the look ahead adds up to AHEAD_S.
@@ -82,7 +81,7 @@ def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
     u, step = rng.uniform, rng.choice([1, 1.5, 2, 2])
     time = np.arange(u(0, step), LENGTH_S, step)
     true = shift.at(time + offset)
-    true["moved"] = np.diff(list(true.values()), prepend=0).any(0)
+    true["moved"] = np.asarray(np.diff(list(true.values()), prepend=0).any(0))
     motion = true["moved"] ^ (rng.random(len(time)) < u() * np.where(true["moved"], 0.15, 0.06))
     truck = ~np.isnan(shift.truck_s(time + offset)) & (rng.random(len(time)) < rng.choice([0, 0.6, 0.95, 1]))
     if rng.random() < 0.2:  # a truck that only looks to be under the bucket
@@ -107,20 +106,20 @@ def _example(rng: Generator, shift: Shift) -> tuple[np.ndarray, np.ndarray, np.n
     return features(joints), np.where(np.isfinite(joints[:, 2]), phases, -1), np.array(bells, np.float32)
 
 
-def train(minutes: float, out: Path) -> None:
+def train(plan: Plan) -> None:
     rng = np.random.default_rng()
     shifts = [mixed_shift(rng, 600) for _ in range(200)]
-    example = torch.from_numpy(_example(rng, shifts[0])[0])[None]
+    example = torch.as_tensor(_example(rng, shifts[0])[0])[None]
     model = RhythmNet(example.shape[1])
 
     def loss() -> Tensor:
         for which in rng.integers(len(shifts), size=3):
             shifts[which] = mixed_shift(rng, 600)
         examples = [_example(rng, shifts[which]) for which in rng.integers(len(shifts), size=BATCH)]
-        inputs, phases, events = (torch.from_numpy(np.stack(column)) for column in zip(*examples, strict=True))
+        inputs, phases, events = (torch.as_tensor(np.stack(column)) for column in zip(*examples, strict=True))
         found_phases, found_events = model(inputs)
         misses = functional.binary_cross_entropy_with_logits(found_events, events, reduction="none").sum(1)
         return functional.cross_entropy(found_phases, phases, ignore_index=-1) + 8 * misses[phases >= 0].mean()
 
-    steps = fit(model, loss, minutes, 4e-3, out)
-    export(model, example, [2], ["phases", "events"], {"job": "rhythm", "classes": PHASES, "steps": steps}, out)
+    steps = fit(model, loss, 4e-3, plan)
+    export(model, example, [2], ["phases", "events"], {"job": "rhythm", "classes": PHASES, "steps": steps}, plan.out)

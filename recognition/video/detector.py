@@ -1,6 +1,7 @@
-"""Finds excavators and trucks in a picture."""
+"""Finds excavators and trucks in a picture, with our own detector or any other behind the same interface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -12,6 +13,8 @@ KINDS = ("excavator", "truck")
 FAINT_SCORE = 0.2  # enough to keep following something known; it takes more to believe in something new
 SAME_OBJECT_IOU = 0.5
 MAX_PER_KIND = 16
+LARGE = 0.4  # of the picture's longer side: a look at half the resolution finds machines from this size on
+SMALL = 0.085  # and a close look, at twice the resolution, those up to this size
 
 
 @dataclass(frozen=True)
@@ -19,33 +22,56 @@ class Detection:
     kind: str
     score: float
     box: np.ndarray  # pixels
+    bending: bool | None = None  # from a detector whose classes are the two postures
 
 
-def detect(model: Model, picture: np.ndarray) -> list[Detection]:
-    """Best first within each kind."""
-    whole = np.array(picture.shape[1::-1])
-    width, height = (
-        (whole * np.sqrt(np.prod(model.facts["input"]) / whole.prod())).round().clip(1, 2048).astype(int).tolist()
-    )
-    batch = np.zeros((1, -(-height // 32) * 32, -(-width // 32) * 32, 3), np.uint8)
-    batch[0, :height, :width] = shrink(picture, (width, height))
-    (scores,), (found,) = model(batch)
-    detections = []
-    for kind in KINDS:
-        column = model.facts["classes"].index(kind)
-        cells = np.flatnonzero(scores[:, column] > FAINT_SCORE)
-        places = found[cells, column].clip(0, [width, height] * 2) * np.tile(whole / (width, height), 2)
-        detections += [Detection(kind, score, box) for score, box in _merge(scores[cells, column], places)]
-    return detections
+class Detector(Protocol):
+    model: Model
+
+    def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
+        """Best first within each kind. `closely` asks for extra effort on far machines."""
 
 
-def _merge(scores: np.ndarray, places: np.ndarray) -> list[tuple[float, np.ndarray]]:
+@dataclass
+class SingleShot:
+    model: Model
+
+    def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
+        found = self._candidates(picture, 1)
+        found += [d for d in self._candidates(picture, 0.5) if boxes.size(d.box).max() > LARGE * max(picture.shape)]
+        if closely and picture[..., 0].size > 1.4 * np.prod(self.model.facts["input"]):
+            found += [d for d in self._candidates(picture, 2) if is_small(d.box, picture)]
+        return merge(found)
+
+    def _candidates(self, picture: np.ndarray, zoom: float) -> list[Detection]:
+        whole = np.array(picture.shape[1::-1])
+        scale = zoom * np.sqrt(np.prod(self.model.facts["input"]) / whole.prod())
+        width, height = (whole * scale).round().clip(1, 4096).astype(int).tolist()
+        batch = np.zeros((1, -(-height // 32) * 32, -(-width // 32) * 32, 3), np.uint8)
+        batch[0, :height, :width] = shrink(picture, (width, height))
+        (scores,), (places,) = self.model(batch)
+        cells, columns = np.nonzero(scores > FAINT_SCORE)
+        places = places[cells, columns].clip(0, [width, height] * 2) * np.tile(whole / (width, height), 2)
+        kinds = [self.model.facts["classes"][column] for column in columns]
+        return [Detection(*found) for found in zip(kinds, scores[cells, columns].tolist(), places, strict=True)]
+
+
+def is_small(box: np.ndarray, picture: np.ndarray) -> bool:
+    return bool(boxes.size(box).max() < SMALL * max(picture.shape))
+
+
+def merge(candidates: list[Detection]) -> list[Detection]:
     """Non-maximum suppression in which the suppressed boxes vote on the winner's edges, which steadies them."""
-    kept: list[tuple[float, np.ndarray]] = []
-    left = boxes.size(places).min(1) > 2
-    while left.any() and len(kept) < MAX_PER_KIND:
-        best = np.where(left, scores, 0).argmax()
-        same = left & (boxes.iou(places, places[best]) > SAME_OBJECT_IOU)
-        kept.append((float(scores[best]), np.average(places[same], axis=0, weights=scores[same] ** 2)))
-        left &= ~same
+    kept = []
+    for kind in KINDS:
+        found = [d for d in candidates if d.kind == kind]
+        scores, places = np.array([d.score for d in found]), np.array([d.box for d in found]).reshape(-1, 4)
+        left = boxes.size(places).min(1) > 2
+        for _ in range(MAX_PER_KIND):
+            if not left.any():
+                break
+            best = int(np.where(left, scores, 0).argmax())
+            same = left & (boxes.iou(places, places[best]) > SAME_OBJECT_IOU)
+            kept.append(replace(found[best], box=np.average(places[same], axis=0, weights=scores[same] ** 2)))
+            left &= ~same
     return kept

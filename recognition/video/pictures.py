@@ -50,3 +50,16 @@ def crop(
 ) -> np.ndarray:
     """The square with this top left corner and side, at `pixels` a side."""
     return warp(picture, np.column_stack([np.eye(2), -corner]) * pixels / side, (pixels, pixels), border)
+
+
+def levels(picture: np.ndarray) -> tuple[float, float]:
+    """How dim and how bright the picture is, leaving out lamps and a clock's lettering."""
+    step = max(1, min(picture.shape[:2]) // 40)
+    low, high = np.percentile(picture[::step, ::step].max(2), [3, 97])
+    return float(low), float(high)
+
+
+def brighten(picture: np.ndarray) -> np.ndarray:
+    """Lift a dusky picture to daylight levels."""
+    gain = min(6, 160 / max(levels(picture)[1], 1))
+    return cv2.convertScaleAbs(picture, alpha=gain) if gain > 1 else picture

@@ -16,6 +16,7 @@ class Sighting:
     joints: np.ndarray  # radians, in the order of JOINTS
     presence: float  # the pose model's belief that this is an excavator
     score: float  # the detector's; 0 where it missed
+    bending: bool | None = None  # where the detector's classes are postures
 
     @property
     def body(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -113,7 +114,7 @@ class Video:
                 frames = []
                 self._note_damage(time, group.end_s)
             for frame in frames:
-                shown, picked = frame.opaque or (time, False)
+                shown, picked = cast(tuple[float, bool], frame.opaque or (time, False))
                 if frame.is_corrupt:
                     self._note_damage(shown, group.end_s)
                 # Until the next key frame, pictures are built on the damaged one.

@@ -1,6 +1,6 @@
 """What the two models together see in one picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,8 +9,10 @@ import numpy as np
 from recognition import boxes
 from recognition.errors import BadInput, naming
 from recognition.runtime import Model, shipped
-from recognition.video.detector import Detection, detect
+from recognition.video.detector import Detection, Detector, SingleShot
+from recognition.video.pictures import brighten
 from recognition.video.pose import Sighting, read_pose
+from recognition.video.yolo import Yolo
 
 SURE_EXCAVATOR = 0.5  # detector score times pose presence
 SURE_TRUCK = 0.45
@@ -20,32 +22,51 @@ SAME_BODY = 0.2  # two sightings whose bodies are closer than this share of thei
 
 @dataclass(frozen=True)
 class Eyes:
-    detector: Model
+    detector: Detector
     pose: Model
 
     @classmethod
-    def load(cls, paths: Sequence[Path] = ()) -> "Eyes":
-        """The shipped models, less those whose job one of these files does."""
-        own = {}
+    def load(cls, paths: Sequence[Path] = (), classes: Mapping[str, str] | None = None) -> "Eyes":
+        """The shipped models, less those whose job one of these files does. `classes` is for an ultralytics model."""
+        eyes = cls(SingleShot(shipped("detector")), shipped("pose"))
         for path in paths:
             with naming(path):
-                model = Model(path)
-                if model.facts.get("job") not in ("detector", "pose"):
-                    raise BadInput("not a detector or pose model made by `sitemonitor train`")
-            own[model.facts["job"]] = model
-        return cls(own.get("detector") or shipped("detector"), own.get("pose") or shipped("pose"))
+                eyes = eyes.using(Model(path), classes or {})
+        return eyes
 
-    def look(self, picture: np.ndarray) -> tuple[list[Sighting], list[Detection]]:
+    def using(self, model: Model, classes: Mapping[str, str]) -> "Eyes":
+        """With this model in place of the one that does its job. It is tried once, so that it fails now or never."""
+        job, blank = model.facts.get("job"), np.zeros((90, 160, 3), np.uint8)
+        if job not in ("detector", "pose") and "names" not in model.metadata:
+            raise BadInput("neither a detector or pose model made by `sitemonitor train` nor an ultralytics export")
+        try:
+            if job == "pose":
+                read_pose(model, blank, np.array([0, 0, 90, 90]), 0)
+                return replace(self, pose=model)
+            detector = SingleShot(model) if job == "detector" else Yolo(model, classes)
+            detector(blank, False)
+        except BadInput:
+            raise
+        except Exception:  # whatever its metadata claims, its inputs or outputs are something else
+            raise BadInput(
+                "the model does not run on one picture as its metadata says; export it with batch=1"
+            ) from None
+        return replace(self, detector=detector)
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """Names, by their content, the models behind a result."""
+        models = {"detector": self.detector.model, "pose": self.pose, "rhythm": shipped("rhythm")}
+        return {job: model.fingerprint for job, model in models.items()}
+
+    def look(self, picture: np.ndarray, closely: bool = True) -> tuple[list[Sighting], list[Detection]]:
         """Excavators and trucks, the faint ones too."""
-        found = detect(self.detector, picture)
+        found = self.detector(picture, closely)
         excavators: list[Sighting] = []
         for detection in (d for d in found if d.kind == "excavator"):
-            if any(
-                boxes.inside(detection.box, other.box) > 0.85 and detection.score < 0.6 * other.score
-                for other in excavators
-            ):
-                continue  # a part of a machine that is already found
-            sighting = self.look_at(picture, detection.box, detection.score)
+            if any(_part_of(detection, other) for other in excavators):
+                continue
+            sighting = replace(self.look_at(picture, detection.box, detection.score), bending=detection.bending)
             if sighting.presence > MIN_PRESENCE and not any(same_machine(sighting, other) for other in excavators):
                 excavators.append(sighting)
         return excavators, [d for d in found if d.kind == "truck"]
@@ -58,8 +79,8 @@ class Eyes:
         return replace(sighting, box=(sighting.box + box) / 2)
 
     def sure_of(self, picture: np.ndarray) -> list[Detection]:
-        """Only what would start a track or a truck's visit."""
-        excavators, trucks = self.look(picture)
+        """Only what would confirm a track or start a truck's visit."""
+        excavators, trucks = self.look(brighten(picture))
         sure = [Detection("excavator", belief(s), s.box) for s in excavators if belief(s) >= SURE_EXCAVATOR]
         return sure + [truck for truck in trucks if truck.score >= SURE_TRUCK]
 
@@ -70,3 +91,7 @@ def belief(sighting: Sighting) -> float:
 
 def same_machine(a: Sighting, b: Sighting) -> bool:
     return bool(np.hypot(*(a.body - b.body)) < SAME_BODY * max(a.side, b.side))
+
+
+def _part_of(detection: Detection, whole: Sighting) -> bool:
+    return bool(boxes.inside(detection.box, whole.box) > 0.85 and detection.score < 0.6 * whole.score)

@@ -13,6 +13,7 @@ SITE_COMMANDS = """other commands:
   createsuperuser        make an admin's account
   drf_create_token USER  make a token for the REST API
   help                   list every command that uses the database"""
+CLASS_HELP = "what an ultralytics model's class means: excavator, truck, stretching, bending or ignore"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,37 +27,43 @@ def build_parser() -> argparse.ArgumentParser:
 
     analyze = commands.add_parser("analyze", help="count cycles, idle time and loads in a video")
     analyze.add_argument("file", type=Path)
-    analyze.add_argument(
-        "--method", choices=["rhythm", "paper"], default="rhythm", help="paper: the published fixed 2-6 s window"
-    )
     analyze.add_argument("--annotate", type=Path, metavar="OUT.mp4", help="also write the video with its overlay")
 
     detect = commands.add_parser("detect", help="find excavators and trucks in images")
     detect.add_argument("images", type=Path, nargs="+", metavar="IMAGE")
 
-    for command in (analyze, detect):
-        command.add_argument("--json", action="store_true", help="print JSON")
-        command.add_argument(
-            "--model",
-            type=Path,
-            action="append",
-            default=[],
-            metavar="PATH",
-            help="a detector or pose model in place of the shipped one",
-        )
+    evaluate = commands.add_parser("evaluate", help="score the models against labels")
+    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA", help="labelled pictures, videos or frames")
+    evaluate.add_argument("--held-out", action="store_true", help="only the pictures that train --general leaves out")
 
-    train = commands.add_parser("train", help="train a model (needs the train extra)")
-    train.add_argument("method", choices=["detector", "pose", "rhythm"])
-    train.add_argument(
-        "data", type=Path, nargs="*", metavar="DATA", help="folders with images/, labels/ and classes.txt"
-    )
-    train.add_argument("--out", type=Path, required=True, metavar="PATH", help="the ONNX file to write")
-    train.add_argument("--minutes", type=float, default=60, help="how long to train (default: 60)")
+    for command in (analyze, evaluate):
+        add = command.add_argument
+        add("--method", choices=["rhythm", "paper"], default="rhythm", help="paper: the published fixed 2-6 s window")
+    for command in (analyze, detect, evaluate):
+        add = command.add_argument
+        add("--json", action="store_true", help="print JSON")
+        add("--model", type=Path, action="append", default=[], metavar="PATH", help="your own detector or pose model")
+        add("--class", dest="classes", type=_pair, action="append", default=[], metavar="NAME=KIND", help=CLASS_HELP)
+
+    add = commands.add_parser("train", help="train a model (needs the train extra)").add_argument
+    add("method", choices=["detector", "pose", "yolo", "rhythm"])
+    add("data", type=Path, nargs="*", metavar="DATA", help="folders with images/, labels/ and classes.txt")
+    add("--out", type=Path, required=True, metavar="PATH", help="the ONNX file to write")
+    add("--minutes", type=float, default=8, help="how long to train (default: 8)")
+    add("--from", dest="start", type=Path, metavar="PATH", help="the model to go on from (default: the shipped one)")
+    add("--general", action="store_true", help="train for any site from ImageNet's weights, as the shipped models were")
     return parser
 
 
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, kind = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("expected NAME=KIND")
+    return name, kind
+
+
 def main() -> None:
-    if sys.argv[1:2] not in ([], ["-h"], ["--help"], ["analyze"], ["detect"], ["train"]):
+    if sys.argv[1:2] not in ([], ["-h"], ["--help"], ["analyze"], ["detect"], ["evaluate"], ["train"]):
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sitemonitor.settings")
         from django.core.management import execute_from_command_line
 

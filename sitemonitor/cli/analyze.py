@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from recognition.analysis import Analysis, analyze
+from recognition.analysis import Analysis, gather
 from recognition.cycles.loads import group_loads
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
@@ -17,21 +17,28 @@ from recognition.signals import Signals
 from recognition.video.overlay import write_clip
 from recognition.video.reader import open_video
 from recognition.video.sightings import Eyes
-from recognition.video.watch import clock
+from recognition.video.view import clock
+from recognition.video.watch import watch
 
 
 def run(args: Namespace) -> None:
-    eyes = Eyes.load(args.model)
+    eyes = Eyes.load(args.model, dict(args.classes))
     if args.annotate:
         _check_writable(args.annotate, args.file)
     with naming(args.file):
         with open_video(args.file) as video:
             duration_s = video.stated_duration_s
         with _bar("Analysing", duration_s) as progress:
-            analysis = analyze(args.file, Rules(method=args.method), eyes, progress, keep_signals=bool(args.annotate))
+            analysis = gather(
+                watch(args.file, eyes=eyes), Rules(method=args.method), progress, keep_signals=bool(args.annotate)
+            )
         for warning in analysis.warnings if args.json else []:
             print(f"{args.file}: {warning}", file=sys.stderr)
-        print(json.dumps(analysis.as_json()) if args.json else _summary(args.file, analysis))
+        print(
+            json.dumps(analysis.as_json() | {"models": eyes.fingerprints})
+            if args.json
+            else _summary(args.file, analysis)
+        )
         if args.annotate:
             _annotate(args.file, args.annotate, analysis)
 

@@ -10,7 +10,7 @@ from recognition.video.sightings import Eyes
 
 def run(args: Namespace) -> None:
     """A bad image does not stop the others, but the exit status tells of it."""
-    eyes, failed = Eyes.load(args.model), False
+    eyes, failed = Eyes.load(args.model, dict(args.classes)), False
     for file in args.images:
         try:
             print(_line(eyes, file, args.json))

@@ -4,55 +4,52 @@ import cv2
 import numpy as np
 import pytest
 
+from recognition import boxes
 from recognition.cycles.features import AHEAD_S, features
-from recognition.errors import BadInput
-from recognition.runtime import Model, shipped
-from recognition.training.photos import Photo, read_photos
-from recognition.video.pose import read_pose
+from recognition.labels import to_yolo
+from recognition.runtime import SHIPPED, Model, shipped
+from recognition.video.doubts import least_sure
 from recognition.video.reader import still
 from recognition.video.sightings import Eyes
 
+pytest.importorskip("torch", reason="the train extra is not installed")
 
-@pytest.fixture
-def folder(video, tmp_path):
+
+@pytest.fixture(scope="module")
+def folder(video, tmp_path_factory):
+    """The product's own picks and guesses, saved as labels."""
+    folder = tmp_path_factory.mktemp("labels")
     for part in ("images", "labels"):
-        (tmp_path / part).mkdir()
-    (tmp_path / "classes.txt").write_text("Truck\r\nExcavator\r\n\r\n", "utf-8-sig")
-    cv2.imwrite(tmp_path / "images" / "a.jpg", cv2.resize(still(video, 12), (240, 135)))
-    (tmp_path / "labels" / "a.txt").write_text("\n1 0.5 0.5 0.25 0.2\n")
-    return tmp_path
-
-
-def test_labels_are_read_by_class_name(folder):
-    assert read_photos([folder])[0].boxes == pytest.approx(np.array([[0, 90, 54, 150, 81]]))
-
-
-def test_a_bad_label_names_its_line(folder):
-    (folder / "labels" / "a.txt").write_text("1 0.5 0.5 0.2 0.2\n1 120 60 30 30\n")
-    with pytest.raises(BadInput, match=r"a\.txt, line 2"):
-        read_photos([folder])
-
-
-def test_frames_of_one_video_are_held_out_together():
-    names = [[f"yard{v}-mp4-{frame}.jpg" for frame in range(20)] for v in range(40)]
-    sides = [{Photo(name, np.empty(0), np.empty(0)).held_out for name in video} for video in names]
-    assert all(len(side) == 1 for side in sides) and {True} in sides
+        (folder / part).mkdir()
+    (folder / "classes.txt").write_text("excavator\ntruck\n")
+    picks = least_sure(video, 4, Eyes.load())
+    assert [int(pick.time // 32.5) for pick in picks] == [0, 1, 2, 3]
+    for n, pick in enumerate(picks):
+        cv2.imwrite(folder / "images" / f"{n}.jpg", pick.picture)
+        (folder / "labels" / f"{n}.txt").write_text(to_yolo(pick.labels))
+    return folder
 
 
 @pytest.mark.parametrize("method", ["detector", "pose"])
-def test_a_trained_model_replaces_the_shipped_one(monkeypatch, folder, video, method):
-    trainer = pytest.importorskip(f"recognition.training.{method}", reason="the train extra is not installed")
-    monkeypatch.setattr("recognition.training.backbone.PRETRAINED", False)  # no download
-    trainer.train(read_photos([folder]), 0.001, out := folder / "new.onnx")
-    eyes, picture = Eyes.load([out]), still(video, 12)
-    assert getattr(eyes, method).facts == getattr(Eyes.load(), method).facts | {"steps": 1}
-    assert all(np.isfinite(sighting.joints).all() for sighting in eyes.look(picture)[0])
-    assert np.isfinite(read_pose(eyes.pose, picture, np.array([300, 100, 600, 400]), 1).points).all()
+def test_tuning_goes_on_from_the_shipped_model(sitemonitor, monkeypatch, folder, video, method):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = sitemonitor("train", method, folder, "--out", out := folder / f"{method}.onnx", "--minutes", 0.02)
+    assert done.returncode == 0, done.stderr
+    old, new = Eyes.load(), Eyes.load([out])
+    assert [job for job, name in new.fingerprints.items() if name != old.fingerprints[job]] == [method]
+    (before,), (after,) = (eyes.look(still(video, 12))[0] for eyes in (old, new))
+    assert boxes.iou(before.box, after.box) > 0.8
+    assert after.joints == pytest.approx(before.joints, abs=0.3)
+
+
+def test_the_wrong_kind_of_model_is_no_start(sitemonitor, folder):
+    done = sitemonitor("train", "pose", folder, "--from", SHIPPED / "rhythm.onnx", "--out", folder / "x.onnx")
+    assert done.returncode and "not a model of this kind" in done.stderr
 
 
 def test_the_rhythm_network_trains_and_looks_only_so_far_ahead(sitemonitor, tmp_path):
-    pytest.importorskip("torch", reason="the train extra is not installed")
-    assert sitemonitor("train", "rhythm", "--out", out := tmp_path / "r.onnx", "--minutes", 0.01).returncode == 0
+    out = tmp_path / "rhythm.onnx"
+    assert sitemonitor("train", "rhythm", "--general", "--out", out, "--minutes", 0.01).returncode == 0
     joints = np.random.default_rng(0).random((300, 6))
     changed = np.vstack([joints[:200], 1 - joints[200:]])
     for model in (Model(out), shipped("rhythm")):

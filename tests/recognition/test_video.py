@@ -147,7 +147,7 @@ def test_an_empty_site_says_so(tmp_path):
     ground = paint.ground(np.random.default_rng(0), (640, 360))
     write_video(tmp_path / "a.mp4", ((t, np.roll(ground, t, 1)) for t in range(12)), fps=1)
     result = analyze(tmp_path / "a.mp4").as_json()
-    assert (result["machines"], result["warnings"]) == ([], ["No excavator was found in the video."])
+    assert result["machines"] == [] and result["warnings"][0].startswith("No excavator was found")
 
 
 def test_an_ignore_zone_hides_the_machine_in_it(video):
@@ -170,3 +170,10 @@ def test_detect_prints_a_line_an_image_and_goes_on_past_a_bad_one(sitemonitor, v
     (x, y), (x1, y1, x2, y2) = truth["at"], found["excavator"]
     assert found.keys() == {"excavator", "truck"} and x1 < x < x2 and y1 < y < y2
     assert done.returncode == 1 and "bad.jpg: not a readable image" in done.stderr
+
+
+def test_a_machine_too_far_to_read_is_unseen_with_advice(ffmpeg, video, tmp_path):
+    ffmpeg("-i", video, "-t", 60, "-vf", "scale=96:54", "-crf", 12, *FAST, tmp_path / "a.mp4")
+    result = analyze(tmp_path / "a.mp4").as_json()
+    assert seconds(result, "unseen") == 60
+    assert "too far away" in result["warnings"][0]

@@ -1,0 +1,67 @@
+"""Tells what kind of labelled data a path holds, and scores it."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from recognition.analysis import analyze, gather
+from recognition.cycles.rules import Rules
+from recognition.errors import BadInput, naming
+from recognition.evaluation import frame_folders
+from recognition.evaluation.pictures import score_photo
+from recognition.evaluation.report import Report
+from recognition.evaluation.videos import score_video
+from recognition.training.photos import read_photos
+from recognition.video.sightings import Eyes
+
+TRUTH = ".truth.json"
+
+
+def tasks(path: Path, eyes: Eyes, rules: Rules, held_out: bool = False) -> Iterator[Callable[[Report], None]]:
+    """One task for each picture or video, which adds its score to a report."""
+    if not path.exists():
+        raise BadInput(f"{path}: no such file or folder")
+    if (path / "classes.txt").exists() or (path / "images").exists():
+        photos = read_photos([path])
+        yield from (partial(score_photo, photo=photo, eyes=eyes) for photo in photos if photo.held_out or not held_out)
+    elif videos := [
+        (f, f.with_suffix(TRUTH)) for f in sorted(path.iterdir() if path.is_dir() else [path]) if _has_truth(f)
+    ]:
+        yield from (
+            partial(_score_file, file=file, truth=_read_truth(truth), eyes=eyes, rules=rules) for file, truth in videos
+        )
+    elif folders := frame_folders.find(path):
+        for folder, labels in folders:
+            yield partial(_score_frames, folder=folder, truth=frame_folders.truth(labels), eyes=eyes, rules=rules)
+    else:
+        raise BadInput(
+            f"{path}: holds no images/ with labels/, no video with a *{TRUTH}, and no labelled folders of frames"
+        )
+
+
+def _has_truth(file: Path) -> bool:
+    return file.is_file() and file.with_suffix(TRUTH).is_file()
+
+
+def _read_truth(file: Path) -> dict[str, Any]:
+    try:
+        truth: dict[str, Any] = json.loads(file.read_bytes())
+        for machine in truth["machines"]:
+            if sum(machine.get("loads", [])) > len([float(time) for time in machine["dumps_s"]]):
+                raise ValueError
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise BadInput(
+            f'{file}: expected JSON with "machines", each with "dumps_s" and no more passes than dumps'
+        ) from None
+    return truth
+
+
+def _score_file(report: Report, file: Path, truth: dict[str, Any], eyes: Eyes, rules: Rules) -> None:
+    with naming(file):
+        score_video(report, truth, analyze(file, rules, eyes))
+
+
+def _score_frames(report: Report, folder: Path, truth: dict[str, Any], eyes: Eyes, rules: Rules) -> None:
+    score_video(report, truth, gather(frame_folders.watch(folder, eyes), rules))

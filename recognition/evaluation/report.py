@@ -1,0 +1,71 @@
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+CONFIDENCE_EDGES = (0, 0.5, 0.7, 0.9, 1.001)
+
+
+@dataclass
+class Tally:
+    right: int = 0
+    missed: int = 0
+    false: int = 0
+
+    def add(self, true: int, found: int, right: int) -> None:
+        self.right, self.missed, self.false = self.right + right, self.missed + true - right, self.false + found - right
+
+    def as_json(self) -> dict[str, float | None]:
+        return vars(self) | {
+            "precision": _ratio(self.right, self.right + self.false),
+            "recall": _ratio(self.right, self.right + self.missed),
+            "f1": _ratio(2 * self.right, 2 * self.right + self.missed + self.false),
+        }
+
+
+@dataclass
+class Report:
+    tallies: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    confusion: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # true, then said
+    errors: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    confidences: list[tuple[float, bool]] = field(default_factory=list)  # of each cycle found, and whether it is real
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "scores": {name: tally.as_json() for name, tally in self.tallies.items()},
+            "confusion": {true: dict(said) for true, said in self.confusion.items()},
+            "median_errors": {
+                name: round(float(np.median(values)), 3) for name, values in self.errors.items() if values
+            },
+            "calibration": self._calibration(),
+        }
+
+    def _calibration(self) -> list[dict[str, float]]:
+        rows = np.array(self.confidences).reshape(-1, 2)
+        bands = np.digitize(rows[:, 0], CONFIDENCE_EDGES)
+        parts = [rows[bands == band] for band in np.unique(bands)]
+        return [
+            {"cycles": len(p), "confidence": round(p[:, 0].mean(), 2), "real": round(p[:, 1].mean(), 2)} for p in parts
+        ]
+
+
+def matches(costs: np.ndarray, most: float) -> list[tuple[int, int]]:
+    """One-to-one (row, column) pairs, cheapest first, that cost at most `most`."""
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for row, column in sorted(np.argwhere(costs <= most).tolist(), key=lambda at: costs[*at]):
+        if row not in pairs and column not in taken:
+            pairs[row] = column
+            taken.add(column)
+    return list(pairs.items())
+
+
+def match_times(true: Sequence[float], found: Sequence[float], tolerance_s: float = 5) -> list[tuple[int, int]]:
+    """A dump itself lasts about as long as the tolerance."""
+    return matches(np.abs(np.subtract.outer(true, found)), tolerance_s)
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(part / whole, 3) if whole else None

@@ -1,0 +1,79 @@
+"""Cycles, loads and states against a video's truth, in the shape of a `*.truth.json` file."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from recognition import boxes
+from recognition.analysis import Analysis
+from recognition.cycles.loads import group_loads
+from recognition.cycles.results import Work
+from recognition.evaluation.report import Report, match_times, matches
+
+Spans = Sequence[Sequence[float]]
+BLIND_MARGIN_S = 12  # events this near an outage are not scored
+CHANGE_MARGIN_S = 3  # nor are seconds this near a change of state
+
+
+def score_video(report: Report, truth: Mapping[str, Any], analysis: Analysis) -> None:
+    found = analysis.machines
+    distances = np.array([[_distance(true.get("at"), np.array(m.box)) for m in found] for true in truth["machines"]])
+    pairs = dict(matches(distances.reshape(len(truth["machines"]), len(found)), 2))
+    report.tallies["machines"].add(
+        len(truth["machines"]), len(pairs if truth.get("others_allowed") else found), len(pairs)
+    )
+    for i, true in enumerate(truth["machines"]):
+        work = found[pairs[i]].decoder.work if i in pairs else Work()
+        _score_events(report, true, work, truth.get("blind_s", []))
+        if "idle_s" in true:
+            _score_states(report, true["idle_s"], truth.get("blind_s", []), work, analysis.duration_s)
+    for j in set(range(len(found))) - set(pairs.values()):
+        _score_events(report, {"dumps_s": []}, found[j].decoder.work, [])
+
+
+def _distance(point: Sequence[float] | None, box: np.ndarray) -> float:
+    if point is None:  # the truth names no place, so it means the main machine
+        return 1 - float(boxes.area(box))
+    return (
+        float(np.hypot(*(boxes.centre(box) - point)))
+        if (box[:2] <= point).all() and (box[2:] >= point).all()
+        else np.inf
+    )
+
+
+def _covered(spans: Spans, times: np.ndarray, margin: float = 0) -> np.ndarray:
+    edges = np.array(spans).reshape(-1, 2)
+    return np.asarray(((times[:, None] >= edges[:, 0] - margin) & (times[:, None] < edges[:, 1] + margin)).any(1))
+
+
+def _score_events(report: Report, true: Mapping[str, Any], work: Work, blind: Spans) -> None:
+    def tally(name: str, wanted: Sequence[float], said: Sequence[float]) -> dict[int, bool]:
+        """For each scored event that was said, whether it is real."""
+        pairs = match_times(wanted, said)
+        required, scored = (~_covered(blind, np.array(times), BLIND_MARGIN_S) for times in (wanted, said))
+        real = {j: bool(required[i]) for i, j in pairs}
+        verdicts = {j: j in real for j in range(len(said)) if real.get(j, scored[j])}
+        report.tallies[name].add(int(required.sum()), len(verdicts), sum(verdicts.values()))
+        return verdicts
+
+    verdicts = tally("cycles", true["dumps_s"], [cycle.dump_s for cycle in work.cycles])
+    report.confidences += [(work.cycles[j].confidence, real) for j, real in verdicts.items()]
+    if "abnormal_s" in true:
+        tally("abnormal", true["abnormal_s"], [(span.start_s + span.end_s) / 2 for span in work.abnormal])
+    if "loads" in true:  # right with the same passes and the same last one
+        loads, ends = group_loads(work.cycles), [true["dumps_s"][n - 1] for n in np.cumsum(true["loads"])]
+        ends = true.get("load_ends_s", ends)
+        pairs = match_times(ends, [load.last_dump_s for load in loads])
+        report.tallies["loads"].add(len(ends), len(loads), sum(true["loads"][i] == loads[j].passes for i, j in pairs))
+
+
+def _score_states(report: Report, idle: Spans, blind: Spans, work: Work, duration_s: float) -> None:
+    changes = [(moment, moment) for span in [*idle, *blind, (0, duration_s)] for moment in span]
+    seconds = np.arange(0.5, duration_s)
+    seconds = seconds[~_covered(changes, seconds, CHANGE_MARGIN_S)]
+    true = np.select([_covered(blind, seconds), _covered(idle, seconds)], ["unseen", "idle"], "working")
+    names = np.array(["unseen", *(interval.state for interval in work.states)])
+    said = names[np.searchsorted([interval.start_s for interval in work.states], seconds, "right")]
+    for a, b in zip(true.tolist(), said.tolist(), strict=True):
+        report.confusion[a][b] += 1

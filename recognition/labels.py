@@ -1,0 +1,67 @@
+"""Labelled pictures in YOLO's format: a folder with images/, labels/ and classes.txt."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognition import boxes
+from recognition.errors import BadInput
+from recognition.signals import KEYPOINTS
+
+CLASSES = ("excavator", "truck", "other_machine")  # the third gives cranes and loaders somewhere else to go
+POSTURES = ("stretching", "bending")  # the paper's two classes, both excavators
+ALIASES = dict.fromkeys(("excavator", "digger", *POSTURES), "excavator")
+ALIASES |= dict.fromkeys(("truck", "dump truck", "dumptruck", "dumper", "tipper", "lorry"), "truck")
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp"}
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str  # of its class
+    box: np.ndarray  # fractions of the picture
+    points: np.ndarray | None = None  # (5, 2) fractions in the order of KEYPOINTS; NaN for one not labelled
+
+
+def plain(name: str) -> str:
+    return name.strip().lower().replace("_", " ").replace("-", " ")
+
+
+def kind_of(name: str) -> str:
+    """Which of CLASSES a class's name means."""
+    return ALIASES.get(plain(name).removesuffix("s"), "other_machine")
+
+
+def to_yolo(labels: Iterable[Label], classes: Sequence[str] = CLASSES) -> str:
+    """A line a label: class, middle and size; then x, y and visibility of each keypoint, where it has them."""
+    lines = []
+    for label in labels:
+        numbers = [classes.index(label.name), *boxes.centre(label.box), *boxes.size(label.box)]
+        for x, y in [] if label.points is None else label.points:
+            numbers += [x, y, 2] if 0 <= x <= 1 and 0 <= y <= 1 else [0, 0, 0]
+        lines.append(" ".join(f"{round(float(number), 6):g}" for number in numbers) + "\n")
+    return "".join(lines)
+
+
+def from_yolo(text: str, classes: Sequence[str]) -> list[Label]:
+    labels = []
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            labels += [_label([float(word) for word in line.split()], classes)] if line.strip() else []
+        except ValueError:
+            expected = f"a class from 0 to {len(classes) - 1}, four fractions, and five keypoints or none"
+            raise BadInput(f"line {number}: expected {expected}") from None
+    return labels
+
+
+def _label(numbers: list[float], classes: Sequence[str]) -> Label:
+    index, x, y, width, height, *rest = numbers
+    if index not in range(len(classes)) or not all(0 <= value <= 1.01 for value in (x, y, width, height)):
+        raise ValueError
+    box = np.array([x - width / 2, y - height / 2, x + width / 2, y + height / 2]).clip(0, 1)
+    if not rest:
+        return Label(classes[int(index)], box)
+    points = np.array(rest).reshape(len(KEYPOINTS), 3)
+    if not (np.abs(points[:, :2]) <= 2).all():
+        raise ValueError
+    return Label(classes[int(index)], box, np.where(points[:, 2:] > 0, points[:, :2], np.nan))

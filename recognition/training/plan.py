@@ -1,0 +1,17 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to run one training. Importing this needs no torch."""
+
+    out: Path
+    minutes: float = 8
+    start: Path | None = None  # the ONNX model to go on from; None begins at ImageNet's weights, which are downloaded
+    tuning: bool = False  # to one site: small steps, mostly on its own whole frames, and no download
+    progress: Callable[[float, str], object] = lambda done, note: None  # after each step; may raise to stop
+
+    TUNING_RATE: ClassVar[float] = 0.4

@@ -1,0 +1,52 @@
+"""Trains an ultralytics detector on the same photos, and exports it for `recognition.video.yolo`."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from recognition.labels import POSTURES, Label, kind_of, plain
+from recognition.training.photos import Photo, write_photos
+from recognition.training.plan import Plan
+
+ARCHITECTURE = "yolo11n.yaml"
+
+
+def train(photos: Sequence[Photo], plan: Plan, epochs: int | None = None, side: int = 480) -> None:
+    """From random weights, unless the plan starts from a `.pt` file. Classes named for postures stay two classes."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=name, YOLO_VERBOSE="false")
+        from ultralytics import YOLO, settings
+
+        settings.update(sync=False)
+        (folder / "Ultralytics" / "Arial.ttf").touch()  # or it downloads a font, for plots that are turned off
+        model, started = YOLO(plan.start or ARCHITECTURE), time.monotonic()
+
+        def report(trainer: Any) -> None:
+            done = trainer.epoch / epochs if epochs else (time.monotonic() - started) / (60 * plan.minutes)
+            plan.progress(min(done, 1), f"epoch {trainer.epoch + 1}")
+
+        model.add_callback("on_train_batch_end", report)
+        length = {"epochs": epochs} if epochs else {"time": plan.minutes / 60}
+        quiet = {"plots": False, "val": False, "amp": False, "workers": 0, "project": folder / "runs"}
+        model.train(data=_write_dataset(photos, folder), imgsz=side, batch=8, nbs=8, cache="ram", **length, **quiet)
+        shutil.move(model.export(format="onnx", imgsz=side, simplify=False), plan.out)
+
+
+def _class(name: str) -> str:
+    return plain(name) if plain(name) in POSTURES else kind_of(name)
+
+
+def _write_dataset(photos: Sequence[Photo], folder: Path) -> Path:
+    boxed = [replace(photo, labels=[Label(_class(a.name), a.box) for a in photo.labels]) for photo in photos]
+    classes = write_photos(boxed, folder)
+    (data := folder / "data.yaml").write_text(
+        json.dumps({"path": str(folder), "train": "images", "val": "images", "names": classes})
+    )
+    return data

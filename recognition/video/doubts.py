@@ -1,0 +1,67 @@
+"""Picks the frames that the models are least sure of, with their best guess at the labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from recognition.labels import Label
+from recognition.video.detector import Detection
+from recognition.video.pictures import brighten
+from recognition.video.pose import Sighting
+from recognition.video.reader import Group, open_video
+from recognition.video.sightings import SURE_EXCAVATOR, SURE_TRUCK, Eyes, belief
+from recognition.video.view import usable
+
+LOOKS_PER_PICK = 5
+PREFILLED = 0.7  # of the belief that the product acts on: deleting a box is quicker than drawing one
+
+
+@dataclass(frozen=True)
+class Doubt:
+    time: float
+    doubt: float  # 0 to 1
+    picture: np.ndarray
+    labels: list[Label]
+
+
+def least_sure(path: Path | str, count: int, eyes: Eyes) -> list[Doubt]:
+    """Up to `count` frames in time order: the worst of each equal stretch of the video, so that they differ."""
+    worst: dict[int, Doubt] = {}
+    with open_video(path) as video:
+        stretch_s = max(video.stated_duration_s or 600, 1) / count
+        step_s = max(stretch_s / LOOKS_PER_PICK, 0.5)
+
+        def choose(group: Group) -> list[float]:
+            due = np.arange(np.ceil(group.times[0] / step_s), group.end_s / step_s) * step_s
+            return [group.times[0]] if len(due) == 1 else [min(group.times, key=lambda t: abs(t - at)) for at in due]
+
+        for frame in video.frames(choose):
+            if usable(frame, None):
+                excavators, trucks = eyes.look(brighten(frame.picture))
+                found = Doubt(
+                    frame.time, _doubt(excavators, trucks), frame.picture, _labels(excavators, trucks, frame.picture)
+                )
+                stretch = min(int(frame.time / stretch_s), count - 1)
+                worst[stretch] = max(found, worst.get(stretch, found), key=lambda d: d.doubt)
+    return sorted(worst.values(), key=lambda d: d.time)
+
+
+def _doubt(excavators: Sequence[Sighting], trucks: Sequence[Detection]) -> float:
+    """Highest for a belief at the threshold; a camera that is there for an excavator and shows none is doubtful too."""
+    beliefs = [belief(s) for s in excavators] + [truck.score for truck in trucks]
+    nothing = 0.9 * all(belief(s) < SURE_EXCAVATOR for s in excavators)
+    return max([nothing, *(1 - 2 * abs(b - 0.5) for b in beliefs)])
+
+
+def _labels(excavators: Sequence[Sighting], trucks: Sequence[Detection], picture: np.ndarray) -> list[Label]:
+    size = picture.shape[1::-1]
+    return [
+        *(
+            Label("excavator", s.box / (size * 2), s.points / size)
+            for s in excavators
+            if belief(s) > PREFILLED * SURE_EXCAVATOR
+        ),
+        *(Label("truck", t.box / (size * 2)) for t in trucks if t.score > PREFILLED * SURE_TRUCK),
+    ]
