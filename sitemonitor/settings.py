@@ -3,7 +3,7 @@
 import os
 from importlib.resources import files
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import dj_database_url
 
@@ -18,7 +18,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([str(urlsplit(PUBLIC_URL).
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{DATA_DIR / 'sitemonitor.sqlite3'}")}
+DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{quote(str(DATA_DIR))}/sitemonitor.sqlite3")}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes a writer wait its turn; a deferred transaction would fail at once with "database is locked".
     DATABASES["default"]["OPTIONS"] = {
@@ -27,7 +27,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{DATA_DIR / 'queue.sqlite3'}"
+BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(DATA_DIR))}/queue.sqlite3"
 
 MEDIA_ROOT = DATA_DIR
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"

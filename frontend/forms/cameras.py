@@ -3,6 +3,7 @@
 from django import forms
 
 from frontend.forms.base import OnSite
+from frontend.forms.fields import Corners
 from sitemonitor.actions import recordings
 from sitemonitor.models import Camera, Zone
 
@@ -36,6 +37,7 @@ class ZoneForm(OnSite):
     class Meta:
         model = Zone
         fields = ["name", "kind", "machine", "polygon"]
+        field_classes = {"polygon": Corners}
         widgets = {"polygon": forms.TextInput}
         help_texts = {"polygon": "Click the picture, or type fractions of it: [[0.1, 0.1], [0.5, 0.1], [0.5, 0.6]]"}
 

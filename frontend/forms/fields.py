@@ -1,8 +1,10 @@
 from typing import Any
 
 from django import forms
+from django.forms.fields import InvalidJSONInput
 
 from sitemonitor.models.base import between, plausible
+from sitemonitor.models.cameras import MAX_CORNERS
 from sitemonitor.models.sites import WEEKDAYS
 from sitemonitor.periods import EARLIEST, LATEST
 
@@ -23,6 +25,18 @@ class LocalTime(forms.DateTimeField):
 
 class EpochSeconds(forms.FloatField):
     default_validators = between(EARLIEST.timestamp(), LATEST.timestamp())
+
+
+class Corners(forms.JSONField):
+    """Counts the brackets before parsing, since the parser recurses on each."""
+
+    def to_python(self, value: Any) -> Any:
+        if str(value).count("[") > MAX_CORNERS + 1 or "{" in str(value):
+            raise forms.ValidationError(f"Enter up to {MAX_CORNERS} corners, each as [x, y].")
+        return super().to_python(value)
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return InvalidJSONInput(data or "")
 
 
 class Weekdays(forms.MultipleChoiceField):

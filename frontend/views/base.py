@@ -138,5 +138,6 @@ def submitted(form: forms.BaseForm, action: Callable[[], object]) -> bool:
         with transaction.atomic():
             action()
     except ValidationError as error:
-        form.add_error(None, error.messages)
+        for name, problems in getattr(error, "error_dict", {None: error.messages}).items():
+            form.add_error(name if name in form.fields else None, problems)
     return not form.errors

@@ -59,7 +59,10 @@ def name_track(user: Any, track: Track, machine: Machine | None, note: str = "")
         recording,
         user,
     )
-    _check_open(correction, schedule := Schedule(site))
+    schedule = Schedule(site)
+    # Footage that came in after a sign-off must be named before it can show as a difference.
+    if track.binding != Track.Binding.NONE:
+        _check_open(correction, schedule)
     correction.save()
     _take_effect(correction, schedule)
     return correction

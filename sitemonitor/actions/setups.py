@@ -10,9 +10,11 @@ from django.db.models import Model, ProtectedError, RestrictedError
 
 from sitemonitor.errors import Conflict
 from sitemonitor.kpis import figures
-from sitemonitor.models import Machine, Material, Membership, Role, Setup
+from sitemonitor.models import Machine, Material, Membership, Role, Setup, Summary
 from sitemonitor.models.machines import BEGINNING
 from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import queries
+from sitemonitor.timeline.recount import Backlog
 
 FIELDS = ["bucket_m3", "fill", "material", "target_m3", "target_loads"]
 # What a measured total can be compared with, and in which kind of unit.
@@ -81,7 +83,13 @@ def calibration(machine: Machine, first: date, last: date, measure: str, measure
     setups = [machine.setup_on(first), *machine.setups.filter(valid_from__gt=first, valid_from__lte=last)]
     if len({setup.fill for setup in setups}) > 1:
         raise ValidationError("The fill changed within these days. Choose days with one fill.")
-    [counted] = figures.total(schedule, [machine], schedule.days_from(first, last))
+    period = schedule.days_from(first, last)
+    # Either way the figures were made with another fill than the one that would be scaled.
+    if Backlog(machine.site, period).exists():
+        raise Conflict("These days are being recounted. Try again when that is done.")
+    if Summary.objects.filter(queries.dated("start", [machine], period), level=Summary.Level.LATEST).exists():
+        raise Conflict("Some of these days are signed off, and a later count differs. Reopen them first.")
+    [counted] = figures.total(schedule, [machine], period)
     computed = getattr(counted, measure)
     if computed is None:
         raise ValidationError("Give the machine a material for these days first.")

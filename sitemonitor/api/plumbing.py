@@ -23,10 +23,7 @@ class JSONParser(parsers.JSONParser):
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
         if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise exceptions.ParseError(f"The JSON is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
-        try:
-            return super().parse(stream, media_type, parser_context)
-        except RecursionError as error:
-            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+        return super().parse(stream, media_type, parser_context)
 
 
 def columns(serializer: serializers.Serializer) -> list[str]:
@@ -47,6 +44,8 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
 
     if isinstance(error, Conflict):
         return Response({"detail": " ".join(error.messages)}, status=409)
+    if isinstance(error, RecursionError):
+        error = exceptions.ParseError("The JSON is nested too deeply.")
     if isinstance(error, ValidationError):
         error = exceptions.ValidationError(serializers.as_serializer_error(error))
     return exception_handler(error, context)

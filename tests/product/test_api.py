@@ -70,6 +70,7 @@ def test_a_bad_machine_is_refused_and_nothing_is_left_of_it(api, site, machine, 
 )
 def test_bad_json_is_a_400(api, text):
     assert api.post("/api/v1/sites/", text, content_type="application/json").status_code == 400
+    assert api.post("/api/v1/zones/", {"polygon": text}).status_code == 400
 
 
 @pytest.fixture

@@ -78,6 +78,7 @@ def test_a_managers_day(product, tab, video, tmp_path):
     click(tab, "See the figures", "link")
     assert shown(tab, "cycles") == count
     expect(tab.locator(".verdict")).to_contain_text("Behind plan")
+    click(tab, "Where time went", "link")
     expect(tab.locator(".chart .ytick")).to_have_text("<b>CAT")
 
     click(tab, "<b>CAT", "link")

@@ -2,7 +2,7 @@ from datetime import date, time
 
 import pytest
 
-from sitemonitor.actions import sign_offs
+from sitemonitor.actions import setups, sign_offs
 from sitemonitor.errors import Conflict
 from sitemonitor.schedule import Schedule
 from tests.product.helpers import DAY, T0, at, film, iso, make_camera, read, scene, script
@@ -152,6 +152,21 @@ def test_a_sign_off_holds_its_clips_and_takes_no_corrections(api, admin_user, si
     assert api.delete(f"/api/v1/recordings/{filmed.pk}/?with_history=true").status_code == 409
     assert api.change("recordings", filmed, started_at="2025-05-01T00:00").status_code == 409
     assert api.change("sites", site, time_zone="Asia/Tokyo").status_code == 400
+
+
+def test_late_footage_of_a_signed_off_day_can_be_named_and_is_only_a_difference(api, admin_user, site, machine):
+    sign_off = sign_offs.close(admin_user, site, MONDAY, MONDAY)
+    track = film(make_camera(site), T0, scene()[0]).tracks.get()
+    assert api.send("corrections", kind="track", track=track.pk, machine=machine.pk).status_code == 201
+    [[difference]] = sign_offs.differences(Schedule(site), [sign_off])
+    assert api.kpis(machine)["cycles"] == difference.signed.cycles == 0 < difference.latest.cycles
+
+
+def test_a_signed_off_day_is_not_calibrated_on_twice(admin_user, site, machine, analyze):
+    sign_offs.close(admin_user, site, MONDAY, MONDAY)
+    setups.calibrate(machine, MONDAY, MONDAY, setups.calibration(machine, MONDAY, MONDAY, "loose_m3", 7).fill)
+    with pytest.raises(Conflict, match="later count differs"):
+        setups.calibration(machine, MONDAY, MONDAY, "loose_m3", 7)
 
 
 def test_what_is_unfinished_cannot_be_signed_off(admin_user, site, machine):

@@ -1,13 +1,14 @@
 """Pages, reports and exports show what the API says, and users' text stays text."""
 
 import io
+import itertools
 import json
 import re
 from datetime import date, time
 
 import openpyxl
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from sitemonitor.actions import sign_offs
@@ -189,3 +190,64 @@ def test_review_starts_with_the_least_certain_cycle_and_drops_what_is_confirmed(
         next="//elsewhere.invalid/",
     )
     assert doubtful.dump_at not in [cycle.dump_at for cycle in get("review/").context["cycles"]]
+
+
+JUNK = ["", "-1", "1e999", "nan", "9" * 30, "0001-01-01", "9999-12-31T23:59", "a\0b", "x" * 999, "[" * 9999, "[[1]]"]
+FORMS = {
+    "setup/site/": {"name": "Pit", "time_zone": "UTC", "units": "metric", "fuel_price": 1},
+    "setup/thresholds/": {
+        "method": "paper",
+        "idle_s": 9,
+        "min_confidence": 0,
+        "min_iou": 0,
+        "abnormal_from_s": 1,
+        "abnormal_to_s": 2,
+        "day": "",
+    },
+    "setup/machine/{machine}/": {
+        "name": "M",
+        "bucket_m3": 1,
+        "fill": 1,
+        "material": "",
+        "target_m3": 1,
+        "valid_from": "2025-03-01",
+        "idle_fuel_l_per_h": 1,
+        "trucks": 1,
+        "retired_on": "",
+    },
+    "setup/machine/{machine}/calibrate/": {
+        "first": "2025-03-03",
+        "last": "2025-03-03",
+        "measure": "bank_m3",
+        "total": 30,
+    },
+    "setup/camera/{camera}/zones/": {"name": "Z", "kind": "area", "machine": "", "polygon": "[[0,0],[0,1],[1,1]]"},
+    "setup/camera/new/": {"name": "C", "clock_offset_s": 0},
+    "setup/shift/new/": {"name": "S", "start": "01:00", "end": "02:00", "weekdays": "1"},
+    "setup/material/new/": {"name": "M", "bank_density": 1, "swell": 0},
+    "setup/member/new/": {"username": "u", "password": "a long password", "role": 1},
+    "review/tally/": {
+        "machine": "{machine}",
+        "at": "2025-03-03T10:00",
+        "until": "2025-03-03T11:00",
+        "cycles": 1,
+        "loads": 1,
+        "label": "truck",
+        "note": "",
+    },
+    "review/correct/": {"machine": "{machine}", "at": T0, "verdict": "add:truck", "note": "", "next": "/"},
+    "recordings/{recording}/retime/": {"started_at": "2025-03-03T08:00"},
+    "evidence/": {"machine": "{machine}", "camera": "{camera}", "from": T0, "to": T0 + 9},
+    "": {"day": "2025-03-03", "shift": 0, "first": "", "last": "", "year": ""},
+}
+
+
+@pytest.mark.parametrize("path", FORMS)
+def test_junk_in_any_field_is_no_server_error(admin_client, site, machine, camera, filmed, path):
+    ids = {"machine": machine.pk, "camera": camera.pk, "recording": filmed.pk}
+    send = admin_client.get if path in ("", "evidence/") else admin_client.post
+    sound = {name: str(value).format(**ids) for name, value in FORMS[path].items()}
+    for name, junk in itertools.product(sound, JUNK):
+        with transaction.atomic():
+            assert send(f"/sites/{site.pk}/{path.format(**ids)}", {**sound, name: junk}).status_code in (200, 302, 400)
+            transaction.set_rollback(True)

@@ -68,12 +68,13 @@ def test_behind_a_proxy_links_and_cookies_are_https(tmp_path):
 
 
 def test_a_server_that_is_killed_and_loses_its_queue_finishes_the_job_when_started_again(tmp_path, video):
-    with Product(tmp_path / "data") as product:
+    folder = tmp_path / "site #1 100%?"
+    with Product(folder) as product:
         machine, camera = set_up(product)
         recording = upload(product, camera, video[0].read_bytes())
         eventually(lambda: product.call("GET", f"recordings/{recording['id']}/")["status"] != "queued")
         product.process.kill()
-    (tmp_path / "data" / "queue.sqlite3").unlink()
+    (folder / "queue.sqlite3").unlink()
     with product:
         assert product.finished(recording)["status"] == "done"
         assert_counted(product, machine, video[0])
