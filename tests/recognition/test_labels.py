@@ -42,6 +42,6 @@ def test_labels_survive_export_and_import(seed):
 
 
 def test_frames_of_one_video_are_held_out_together():
-    names = [[f"yard{v}-mp4-{frame}.jpg" for frame in range(20)] for v in range(40)]
+    names = [[f"yard{v}-mp4-{frame}.jpg" for frame in range(20)] for v in range(400)]
     sides = [{Photo(name, np.empty(0), []).held_out for name in video} for video in names]
     assert all(len(side) == 1 for side in sides) and {True} in sides
