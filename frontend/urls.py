@@ -3,7 +3,7 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from frontend.forms.accounts import SignInForm
-from frontend.views import accounts, dashboards, recordings, reports, review, setup
+from frontend.views import accounts, dashboards, model_sets, recordings, reports, review, setup, teaching
 
 on_site = [
     path("", dashboards.site, name="site"),
@@ -31,6 +31,17 @@ on_site = [
     path("recordings/<int:pk>/cancel/", recordings.cancel, name="cancel"),
     path("recordings/<int:pk>/retime/", recordings.retime, name="retime"),
     path("recordings/<int:pk>/delete/", recordings.delete, name="delete-recording"),
+    path("teach/<int:pk>/", teaching.teach, name="teach"),
+    path("teach/<int:pk>/labels.zip", teaching.export, name="export-labels"),
+    path("teach/jobs/<int:pk>/", teaching.job, name="job"),
+    path("teach/frames/<int:pk>/", teaching.label, name="label"),
+    path("teach/frames/<int:pk>/picture.jpg", teaching.picture, name="frame"),
+    path("teach/models/<int:pk>/", model_sets.detail, name="models"),
+    path("teach/models/<int:pk>/delete/", model_sets.remove, name="delete-models"),
+    *(
+        path(f"teach/models/<int:pk>/{action}/", model_sets.act, {"action": action}, name=f"{action}-models")
+        for action in model_sets.ACTIONS
+    ),
     path("setup/", setup.overview, name="setup"),
     path("setup/site/", setup.site, name="edit-site"),
     path("setup/delete-demo/", setup.remove_demo, name="remove-demo"),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth.admin import Group  # type: ignore[attr-defined]  # by way of the module that registers it
 from django.http import HttpRequest
 
 from sitemonitor import models
@@ -38,6 +39,7 @@ class MachineAdmin(Placed):
         return False
 
 
+admin.site.unregister(Group)  # roles are memberships; a group would grant nothing
 admin.site.register(models.Site, list_display=["name", "time_zone", "units", "simulated"])
 admin.site.register([models.Membership, models.Shift, models.Break], Placed)
 admin.site.register(models.Camera, Placed, exclude=["url", "machines"])
@@ -46,3 +48,5 @@ admin.site.register(models.Cycle, Shown, list_display=["dump_at", "machine", "ki
 admin.site.register(models.State, Shown, list_display=["start", "end", "machine", "state", "reason"])
 admin.site.register(models.Correction, Shown, list_display=["made_at", "made_by", "kind", "machine", "undone_at"])
 admin.site.register(models.SignOff, Shown, list_display=["__str__", "site", "closed_by", "reopened_at"])
+admin.site.register(models.ModelSet, Shown, list_display=["name", "camera", "made_at"], exclude=["detector", "pose"])
+admin.site.register(models.Job, Shown, list_display=["made_at", "camera", "kind", "status", "note"])

@@ -33,6 +33,8 @@ MEDIA_ROOT = DATA_DIR
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
 MAX_UPLOAD_BYTES = 16 * 1024**3
 CLIP_CACHE_BYTES = 2 * 1024**3
+# A small imported image can decode to gigabytes. OpenCV reads this limit when it is first imported.
+os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", "64000000")
 
 INSTALLED_APPS = [
     "sitemonitor",

@@ -4,8 +4,12 @@ from celery import Celery
 from django.conf import settings
 from django.db import transaction
 
+# Teaching has a queue and a worker of its own, so that no recording waits for a training.
+COUNTING_QUEUE, TEACHING_QUEUE = "celery", "teaching"
+
 app = Celery("sitemonitor", broker=settings.BROKER_URL, include=["workers.tasks"])
 app.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1, worker_enable_remote_control=False)
+app.conf.task_routes = {"teach": {"queue": TEACHING_QUEUE}}
 
 
 def queue(name: str, *args: int) -> None:

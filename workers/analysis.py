@@ -12,16 +12,18 @@ from django.utils import timezone
 
 from recognition.errors import BadInput
 from recognition.video import reader, watch
+from recognition.video.sightings import Eyes
+from recognition.video.view import NOTHING_FOUND
 from sitemonitor import tasks
-from sitemonitor.models import Recording, Zone
+from sitemonitor.models import ModelSet, Recording, Zone
 from sitemonitor.periods import moment
+from sitemonitor.teaching import model_sets
 from sitemonitor.timeline import tracks
 from sitemonitor.timeline.recount import Backlog
 
 Status = Recording.Status
 # Tries in a row that stored nothing, before a file is given up.
 MAX_ATTEMPTS = 3
-NO_EXCAVATOR = "No excavator was found in this video."
 logger = logging.getLogger(__name__)
 
 
@@ -74,10 +76,24 @@ def _update(recording: Recording, **fields: Any) -> None:
 def _read(recording: Recording, deadline: float) -> None:
     path = Path(recording.file.path)
     duration_s = reader.probe(path).duration_s
-    for piece in watch.watch(path, recording.checkpoint or None, recording.camera.polygons(Zone.Kind.IGNORE)):
+    eyes = _eyes(recording)
+    for piece in watch.watch(path, recording.checkpoint or None, recording.camera.polygons(Zone.Kind.IGNORE), eyes):
         _store(recording, piece, duration_s)
         if piece.last or time.monotonic() > deadline:
             return
+
+
+def _eyes(recording: Recording) -> Eyes:
+    """A reading keeps the models that it began with, and begins again if an upgrade has replaced them."""
+    if not recording.checkpoint:
+        active = ModelSet.active(recording.camera)
+        _update(recording, model_set=active if active.pk else None)
+    eyes = model_sets.eyes(recording.model_set)
+    if (fingerprints := model_sets.fingerprints(eyes)) != recording.reading_with:
+        with transaction.atomic():
+            _update(recording, reading_with=fingerprints, checkpoint="")
+            recording.tracks.filter(complete=False).delete()
+    return eyes
 
 
 @transaction.atomic
@@ -98,4 +114,5 @@ def _store(recording: Recording, piece: "watch.Piece", duration_s: float | None)
         tracks.extend(recording, number, signals)
     if piece.last:
         found = tracks.complete(recording)
-        _update(recording, end=end, fully_read=True, warnings=warnings if found else [*warnings, NO_EXCAVATOR])
+        _update(recording, end=end, fully_read=True, warnings=warnings if found else [*warnings, NOTHING_FOUND])
+        _update(recording, read_with=recording.reading_with, model_name=str(recording.model_set or ModelSet.SHIPPED))

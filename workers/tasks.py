@@ -1,12 +1,21 @@
-"""Each task works for a short slice and queues the next, so that a long file holds nothing else up."""
+"""A counting task works for a short slice and queues the next, so that a long file holds nothing else up."""
+
+from collections.abc import Callable
 
 from sitemonitor.actions import demo
-from sitemonitor.models import Site
+from sitemonitor.models import Job, Site
 from sitemonitor.tasks import app, queue
 from sitemonitor.timeline.recount import Backlog
 from workers import analysis
+from workers.teaching import comparing, picking, running, training
 
 SLICE_S = 20.0
+MAX_JOB_S = 4 * 3600
+JOBS: dict[str, Callable[[running.Run], str]] = {
+    Job.Kind.PICK: picking.pick,
+    Job.Kind.TRAIN: training.train,
+    Job.Kind.COMPARE: comparing.compare,
+}
 
 
 @app.task(name="analyze")
@@ -25,3 +34,8 @@ def recount(site_id: int) -> None:
 def film_demo(site_id: int) -> None:
     if site := Site.objects.filter(pk=site_id).first():
         demo.film(site)
+
+
+@app.task(name="teach", time_limit=MAX_JOB_S)
+def teach(job_id: int) -> None:
+    running.run(job_id, lambda run: JOBS[run.job.kind](run))

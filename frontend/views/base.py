@@ -19,7 +19,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from frontend.window import Window, chosen
 from sitemonitor import access
 from sitemonitor.actions import sign_offs
-from sitemonitor.models import Cycle, Machine, Role, Site, Summary
+from sitemonitor.models import Cycle, Machine, Recording, Role, Site, Summary
 from sitemonitor.periods import ALWAYS
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries, recount
@@ -67,6 +67,9 @@ class Page:
             "tracks": tracks.count(),
             "cycles": Cycle.objects.filter(track__in=tracks, kind=Cycle.Kind.COUNTED).count(),
         }
+
+    def advised(self) -> list[Recording]:
+        return queries.with_warnings(self.site, self.window.period if self.has_figures else ALWAYS)
 
     def is_counting(self) -> bool:
         return recount.is_under_way(self.site)

@@ -32,12 +32,14 @@ def evidence(page: Page) -> HttpResponse:
     machine, period = form.cleaned_data["machine"], form.cleaned_data["period"]
     camera = form.cleaned_data["camera"] or next(iter(footage.cameras_on(machine, period)), None)
     machines = [machine] if machine else []
+    parts = footage.playlist(camera, period) if camera else []
     return page.render(
         "evidence.html",
         machine=machine,
         camera=camera,
         period=period,
-        parts=[(part, _clip_url(part)) for part in footage.playlist(camera, period)] if camera else [],
+        parts=[(part, _clip_url(part)) for part in parts],
+        read_with={part.recording.read_with: part.recording for part in parts},
         cycles=queries.cycles(machines, period)[:MAX_LISTED],
         stops=queries.stops(page.schedule, machines, period)[:MAX_LISTED],
         reasons=Reason.choices,

@@ -47,7 +47,9 @@ def reopen(user: Any, sign_off: SignOff) -> None:
     sign_off.reopened_by, sign_off.reopened_at = user, timezone.now()
     sign_off.save()
     period = schedule.days_from(sign_off.first_day, sign_off.last_day)
-    stale.days((machine.pk, day) for machine in site.machines.all() for day in schedule.dates(period))
+    # The days beside it too: they may have left a dump to it that was signed off there.
+    for machine in site.machines.all():
+        stale.around(schedule, machine.pk, period)
     recount.soon(site, period)
 
 

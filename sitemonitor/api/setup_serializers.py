@@ -117,7 +117,10 @@ class RecordingSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Recording
-        read_only_fields = ["id", "name", "start", "end", "status", "progress", "error", "warnings", "sha256"]
+        read_only_fields = [
+            *("id", "name", "start", "end", "status", "progress", "error", "warnings", "sha256"),
+            *("model_name", "read_with"),
+        ]
         fields = ["camera", "started_at", "file", *read_only_fields]
 
 

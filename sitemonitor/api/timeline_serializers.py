@@ -46,7 +46,7 @@ class CycleSerializer(Evidenced):
         fields = [
             *("id", *COMMON, "dump_at", "kind", "source", "reviewed", "confidence", "to_truck", "cycle_time_s"),
             *("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg", "loose_m3", "bank_m3", "tonnes"),
-            *("camera", "track", "clip"),
+            *("camera", "track", "read_with", "clip"),
         ]
 
 

@@ -11,6 +11,7 @@ import sitemonitor.models.base
 import sitemonitor.models.cameras
 import sitemonitor.models.footage
 import sitemonitor.models.sites
+import sitemonitor.models.teaching
 
 
 class Migration(migrations.Migration):
@@ -267,6 +268,137 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ModelSet",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("detector", models.FileField(blank=True, upload_to=sitemonitor.models.teaching.stored_name)),
+                ("pose", models.FileField(blank=True, upload_to=sitemonitor.models.teaching.stored_name)),
+                ("classes", models.JSONField(default=dict)),
+                ("needs_classes", models.BooleanField(default=False)),
+                ("learned", models.JSONField(default=dict)),
+                ("comparison", models.JSONField(default=dict)),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "camera",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="model_sets", to="sitemonitor.camera"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("pick", "Picking frames"), ("train", "Training"), ("compare", "Comparing")],
+                        max_length=8,
+                    ),
+                ),
+                ("options", models.JSONField(default=dict)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("progress", models.FloatField(default=0)),
+                ("note", models.TextField(blank=True)),
+                ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "camera",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="sitemonitor.camera"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "model_set",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="jobs",
+                        to="sitemonitor.modelset",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Activation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "undone_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "camera",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="activations", to="sitemonitor.camera"
+                    ),
+                ),
+                (
+                    "model_set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="activations",
+                        to="sitemonitor.modelset",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Recording",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -305,10 +437,28 @@ class Migration(migrations.Migration):
                 ("attempts", models.IntegerField(default=0)),
                 ("heartbeat", models.DateTimeField(default=django.utils.timezone.now)),
                 ("needs_binding", models.BooleanField(default=False)),
+                ("reading_with", models.CharField(blank=True, max_length=100)),
+                (
+                    "model_name",
+                    models.CharField(blank=True, help_text="The set of models that read it.", max_length=100),
+                ),
+                (
+                    "read_with",
+                    models.CharField(blank=True, help_text="The start of each model file's SHA-256.", max_length=100),
+                ),
                 (
                     "camera",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="recordings", to="sitemonitor.camera"
+                    ),
+                ),
+                (
+                    "model_set",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="sitemonitor.modelset",
                     ),
                 ),
                 (
@@ -934,6 +1084,12 @@ class Migration(migrations.Migration):
                 ),
                 ("reviewed", models.BooleanField(default=False)),
                 ("confidence", models.FloatField(null=True)),
+                (
+                    "read_with",
+                    models.CharField(
+                        blank=True, db_default="", default="", help_text="As its recording's was.", max_length=100
+                    ),
+                ),
                 ("to_truck", models.BooleanField(default=False)),
                 ("cycle_time_s", models.FloatField(null=True)),
                 ("dig_s", models.FloatField(null=True)),
@@ -1027,6 +1183,34 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name", "pk"],
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Frame",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("source", models.CharField(max_length=12)),
+                ("at_s", models.FloatField()),
+                ("name", models.CharField(max_length=300)),
+                ("file", models.FileField(upload_to=sitemonitor.models.teaching.stored_name)),
+                (
+                    "labels",
+                    models.JSONField(blank=True, default=list, validators=[sitemonitor.models.teaching.valid_labels]),
+                ),
+                ("doubt", models.FloatField(default=0)),
+                ("checked", models.BooleanField(default=False)),
+                (
+                    "camera",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="frames", to="sitemonitor.camera"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["checked", "-doubt", "pk"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("camera", "source", "at_s"), name="one_frame_per_moment")
+                ],
             },
         ),
         migrations.CreateModel(

@@ -23,6 +23,21 @@ def plausible(value: datetime) -> None:
         raise ValidationError(f"Enter a time between {EARLIEST.year} and {LATEST.year}.")
 
 
+def is_point(value: Any) -> bool:
+    """[x, y] in fractions of a picture."""
+    return (
+        isinstance(value, list) and len(value) == 2 and all(isinstance(v, int | float) and 0 <= v <= 1 for v in value)
+    )
+
+
+class JobStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
 class Named(models.Model):
     name = models.CharField(max_length=100)
 

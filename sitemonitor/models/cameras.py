@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 
-from sitemonitor.models.base import Named, between
+from sitemonitor.models.base import Named, between, is_point
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.sites import Site
 from sitemonitor.periods import DAY
@@ -42,12 +42,8 @@ class Camera(Named):
 def valid_polygon(corners: Any) -> None:
     if not isinstance(corners, list) or not 3 <= len(corners) <= MAX_CORNERS:
         raise ValidationError(f"Draw from 3 to {MAX_CORNERS} corners.")
-    if not all(isinstance(c, list) and len(c) == 2 and all(map(_is_fraction, c)) for c in corners):
+    if not all(map(is_point, corners)):
         raise ValidationError("Each corner is [x, y], in fractions of the picture from 0 to 1.")
-
-
-def _is_fraction(value: Any) -> bool:
-    return isinstance(value, int | float) and 0 <= value <= 1
 
 
 class Zone(Named):

@@ -8,9 +8,10 @@ from django.db import models
 from django.utils import timezone
 
 from recognition.signals import Signals
-from sitemonitor.models.base import Spanning, plausible
+from sitemonitor.models.base import JobStatus, Spanning, plausible
 from sitemonitor.models.cameras import Camera
 from sitemonitor.models.machines import Machine
+from sitemonitor.models.teaching import SOURCE_DIGITS, ModelSet
 from sitemonitor.periods import Period
 
 
@@ -21,13 +22,7 @@ def stored_name(recording: "Recording", _name: str) -> str:
 class Recording(Spanning):
     """An uploaded video, and the job of reading it. `start` is `started_at` with the camera's clock corrected."""
 
-    class Status(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
-
+    Status = JobStatus
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
     camera = models.ForeignKey(Camera, models.PROTECT, related_name="recordings")
@@ -50,6 +45,13 @@ class Recording(Spanning):
     heartbeat = models.DateTimeField(default=timezone.now)
     needs_binding = models.BooleanField(default=False)
 
+    # The models of the reading in progress, fixed when it starts. No set means the shipped ones.
+    model_set = models.ForeignKey(ModelSet, models.RESTRICT, null=True, related_name="+")
+    reading_with = models.CharField(max_length=100, blank=True)
+    # Those of the reading that counts.
+    model_name = models.CharField(max_length=100, blank=True, help_text="The set of models that read it.")
+    read_with = models.CharField(max_length=100, blank=True, help_text="The start of each model file's SHA-256.")
+
     class Meta:
         ordering = ["-start", "-pk"]
         indexes = [
@@ -66,6 +68,11 @@ class Recording(Spanning):
         """Counted or about to be. A second reading that failed leaves the first one standing."""
         read = Track.objects.filter(recording=models.OuterRef("pk"), complete=True)
         return models.Q(status__in=[*cls.ACTIVE, cls.Status.DONE]) | models.Q(models.Exists(read))
+
+    @property
+    def source(self) -> str:
+        """Names the footage, also after it is deleted and uploaded again."""
+        return self.sha256[:SOURCE_DIGITS]
 
     @property
     def is_active(self) -> bool:

@@ -92,6 +92,9 @@ class Cycle(Observed):
     source = models.CharField(max_length=6, choices=Source, default=Source.CAMERA)
     reviewed = models.BooleanField(default=False)
     confidence = models.FloatField(null=True)
+    read_with = models.CharField(
+        max_length=100, blank=True, db_default="", default="", help_text="As its recording's was."
+    )
     to_truck = models.BooleanField(default=False)
     cycle_time_s = models.FloatField(null=True)
     dig_s = models.FloatField(null=True)

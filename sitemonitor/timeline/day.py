@@ -7,11 +7,12 @@ from itertools import zip_longest
 
 from recognition.cycles.loads import group_loads
 from recognition.cycles.rules import Rules
+from recognition.signals import MAX_GAP_S
 from sitemonitor.kpis.totals import Rows
 from sitemonitor.models import Correction, Cycle, Load, Machine, Setup, Source, State, Stop
 from sitemonitor.periods import DAY, HOUR, Period, edges, moment
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline import idling, readings, verdicts
+from sitemonitor.timeline import frozen, idling, readings, verdicts
 from sitemonitor.timeline.merging import Found, Timeline, merge
 from sitemonitor.timeline.stale import CONTEXT_S
 
@@ -31,7 +32,7 @@ def cycle_row(one: Found) -> Cycle:
 
 class Day:
     def __init__(self, machine: Machine, schedule: Schedule, day: date) -> None:
-        self.machine = machine
+        self.machine, self.schedule = machine, schedule
         self.setup: Setup = machine.setup_on(day)
         self.period = schedule.day(day)
         self.context = self.period.widened(CONTEXT_S)
@@ -48,6 +49,7 @@ class Day:
             for reading in self.readings.exclude(work="")
         )
         timeline = verdicts.corrected(seen, self._said(*verdicts.ABOUT_CYCLES))
+        timeline = frozen.pinned(timeline, self.machine, self.schedule, self.period)
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
         stops = [
             idling.explain(spell, self.period, counted, self.shifts, self.breaks, reasons)
@@ -75,21 +77,34 @@ class Day:
         return round(epoch_s, 3) in self.period
 
     def _cycles(self, timeline: Timeline) -> Iterator[Cycle]:
-        previous_s = None
+        previous_s, recordings = None, self._recordings()
         for one in timeline.found:
             row = cycle_row(one)
             if one.kind == Cycle.Kind.COUNTED:
                 row.cycle_time_s = None if previous_s is None else _cycle_time(Period(previous_s, one.at), timeline)
                 previous_s = one.at
             if self._has(one.at):
+                if one.source == Source.CAMERA:
+                    showing = (models for span, models in recordings.get(one.camera_id, []) if one.at in span)
+                    row.read_with = next(showing, "")
                 yield row
+
+    def _recordings(self) -> dict[int | None, list[tuple[Period, str]]]:
+        """For each camera, the machine's tracks and the models that read them, the first uploaded first."""
+        tracks = self.machine.tracks.filter(complete=True, end__gte=self.context.start, start__lt=self.context.end)
+        found: dict[int | None, list[tuple[Period, str]]] = {}
+        columns = ("recording__camera", "start", "end", "recording__read_with")
+        for camera_id, start, end, models in tracks.order_by("recording").values_list(*columns):
+            found.setdefault(camera_id, []).append((Period.of(start, end).widened(MAX_GAP_S), models))
+        return found
 
     def _loads(self, timeline: Timeline) -> Iterator[Load]:
         counted = timeline.counted()
         cameras = {one.at: one.camera_id for one in counted}
         loads = group_loads([one.cycle for one in counted])
+        signed = frozen.loads_beside(self.machine, self.schedule, self.period, self.context)
         for load, following in zip_longest(loads, loads[1:]):
-            if self._has(load.last_dump_s):
+            if self._has(load.last_dump_s) and not any(load.start_s < at <= load.end_s for at in signed):
                 exchange = Period(load.end_s, following.start_s if following else math.inf)
                 whole = exchange.seconds < CONTEXT_S and not timeline.unseen(exchange)
                 yield Load(

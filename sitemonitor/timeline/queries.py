@@ -6,7 +6,7 @@ from itertools import groupby
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Least
 
-from sitemonitor.models import Correction, Cycle, Load, Machine, Site, Source, State, Stop, Summary, Track
+from sitemonitor.models import Correction, Cycle, Load, Machine, Recording, Site, Source, State, Stop, Summary, Track
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import ALWAYS, DAY, Period, hull
 from sitemonitor.schedule import Schedule
@@ -51,6 +51,12 @@ def to_name(site: Site) -> QuerySet[Track]:
     """Those with cycles first, and the earliest of them first, since a name carries on into the following files."""
     tracks = unassigned(site, ALWAYS).annotate(cycles=Count("cycle", filter=Q(cycle__kind=Cycle.Kind.COUNTED)))
     return tracks.order_by(Least("cycles", 1).desc(), "start")
+
+
+def with_warnings(site: Site, period: Period, count: int = 3) -> list[Recording]:
+    """The latest recordings of which some could not be counted."""
+    rows = Recording.objects.filter(camera__site=site, end__gt=period.start, start__lt=period.end)
+    return list(rows.exclude(warnings=[]).select_related("camera").defer("checkpoint")[:count])
 
 
 def longest_stops(schedule: Schedule, machines: Sequence[Machine], period: Period, count: int = 8) -> list[Stop]:

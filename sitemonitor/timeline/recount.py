@@ -84,7 +84,7 @@ class Backlog:
 def _store_unassigned(reading: Reading, cycles: list[Cycle]) -> None:
     Cycle.objects.filter(track=reading.track, dump_at__gte=reading.start, dump_at__lt=reading.end).delete()
     for cycle in cycles:
-        cycle.track = reading.track
+        cycle.track, cycle.read_with = reading.track, reading.track.recording.read_with if reading.track else ""
     Cycle.objects.bulk_create(cycles)
 
 

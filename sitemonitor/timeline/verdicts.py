@@ -23,7 +23,7 @@ def corrected(timeline: Timeline, corrections: Iterable[Correction]) -> Timeline
     for correction in corrections:
         at = correction.at.timestamp()
         index = _subject(found, correction)
-        if index is None and _kind(correction) == Cycle.Kind.COUNTED and (camera_id := timeline.camera_at(at)):
+        if index is None and kind_said(correction) == Cycle.Kind.COUNTED and (camera_id := timeline.camera_at(at)):
             index = len(found)
             cycle = results.Cycle(at - ADDED_SPAN_S[0], at + ADDED_SPAN_S[1], dump_s=at)
             found.append(Found(cycle, camera_id, source=Source.PERSON))
@@ -33,7 +33,7 @@ def corrected(timeline: Timeline, corrections: Iterable[Correction]) -> Timeline
     return Timeline(sorted(judged, key=lambda one: one.at), timeline.stretches)
 
 
-def _kind(correction: Correction) -> str:
+def kind_said(correction: Correction) -> str:
     if correction.kind == Kind.REJECT:
         return Cycle.Kind.REJECTED
     return Cycle.Kind.ABNORMAL if correction.label == Label.ABNORMAL else Cycle.Kind.COUNTED
@@ -43,7 +43,7 @@ def _subject(found: list[Found], correction: Correction) -> int | None:
     at = correction.at.timestamp()
     near = sorted((abs(one.at - at), index) for index, one in enumerate(found) if abs(one.at - at) <= SAME_DUMP_S)
     alike = [index for _, index in near if found[index].found_abnormal == correction.of_abnormal]
-    if not alike and correction.of_abnormal and _kind(correction) == Cycle.Kind.COUNTED:
+    if not alike and correction.of_abnormal and kind_said(correction) == Cycle.Kind.COUNTED:
         # The recount now agrees that it is a cycle, and adding another would count it twice.
         alike = [index for _, index in near]
     return alike[0] if alike else None
@@ -55,7 +55,7 @@ def _judged(one: Found, correction: Correction, found: list[Found]) -> Found:
         arrived_s = None
     elif correction.label == Label.TRUCK and arrived_s is None:
         arrived_s = _latest_truck(one, found)
-    return replace(one, cycle=replace(one.cycle, truck_arrived_s=arrived_s), kind=_kind(correction), reviewed=True)
+    return replace(one, cycle=replace(one.cycle, truck_arrived_s=arrived_s), kind=kind_said(correction), reviewed=True)
 
 
 def _latest_truck(one: Found, found: list[Found]) -> float:

@@ -6,6 +6,7 @@ import uuid
 from datetime import UTC, datetime
 from functools import cache
 
+import numpy as np
 from django.contrib.auth.models import User
 from rest_framework.test import APIClient
 
@@ -13,9 +14,10 @@ from recognition.cycles import results
 from recognition.signals import BOX, Signals
 from recognition.simulation.scenes import demo_scene
 from sitemonitor.actions import setups
-from sitemonitor.models import Reading, Recording, Site
+from sitemonitor.models import Frame, Reading, Recording, Site
 from sitemonitor.periods import Period, moment
 from sitemonitor.schedule import Schedule
+from sitemonitor.teaching import frames
 from sitemonitor.timeline import readings, stale, tracks
 from sitemonitor.timeline.recount import Backlog
 
@@ -62,6 +64,12 @@ def make_camera(site, *machines, name="North"):
     camera = site.cameras.create(name=name)
     camera.machines.set(machines)
     return camera
+
+
+def make_frame(camera, source="a" * 12, at_s=0, name="frame", **fields):
+    row = Frame(source=source, at_s=at_s, name=name, **fields)
+    frames.add(camera, [frames.NewFrame(row, frames.jpeg(np.full((90, 160, 3), 200, np.uint8)))])
+    return row
 
 
 def make_member(site, role):

@@ -14,7 +14,7 @@ from sitemonitor import sign_in
 from sitemonitor.actions import corrections, sign_offs
 from sitemonitor.models import Recording, Role
 from sitemonitor.periods import moment
-from tests.product.helpers import T0, iso, make_camera, make_machine, make_member, make_site
+from tests.product.helpers import T0, iso, make_camera, make_frame, make_machine, make_member, make_site
 
 ANYONE, USER, VIEWER, MANAGER, ADMIN, SUPERUSER = range(6)
 SITE, API = "/sites/{site}/", "/api/v1/"
@@ -63,6 +63,12 @@ MATRIX = [
         for end in ("", "delete/")
     ),
     *((ADMIN, "get post", SITE + f"setup/{kind}/{{{kind}}}/delete/") for kind in ("zone", "bucket")),
+    *(
+        (ADMIN, "get post", SITE + "teach/" + page)
+        for page in ("{camera}/", "jobs/{job}/", "frames/{frame}/", "models/{models}/", "models/{models}/delete/")
+    ),
+    *((ADMIN, "get", SITE + "teach/" + page) for page in ("{camera}/labels.zip", "frames/{frame}/picture.jpg")),
+    *((ADMIN, "post", SITE + "teach/models/{models}/" + action) for action in ("compare/", "activate/", "roll-back/")),
     *((USER, "get", API + f"{name}/") for name in ("sites", "machines", "materials", "cameras", "zones", "recordings")),
     *((USER, "get", API + f"{name}/") for name in ("tracks", "sign-offs", "corrections")),
     *((VIEWER, "get", API + name + "/?machine={machine}") for name in ("cycles", "loads", "stops", "states", "kpis")),
@@ -109,6 +115,9 @@ def ids(admin_user, site, machine, camera, filmed, video):
         "correction": corrections.make(
             admin_user, machine, "tally", at=moment(T0 - 900), until=moment(T0 - 9), cycles=3
         ),
+        "frame": make_frame(camera, name=SECRET),
+        "models": camera.model_sets.create(name=SECRET),
+        "job": camera.jobs.create(kind="pick", status="failed", note=SECRET),
         "sign_off": sign_offs.close(admin_user, site, moment(0).date(), moment(0).date()),
     }
     return {name: row.pk for name, row in rows.items()}

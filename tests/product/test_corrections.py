@@ -175,3 +175,35 @@ def test_what_is_unfinished_cannot_be_signed_off(admin_user, site, machine):
         sign_offs.close(admin_user, site, MONDAY, MONDAY)
     with pytest.raises(Conflict, match="not over"):
         sign_offs.close(admin_user, site, site.today(), site.today())
+
+
+@pytest.mark.parametrize(
+    ("signed_s", "later_s", "closed"), [(-1, 2, MONDAY), (-4, 8, MONDAY), (1, -2, date(2025, 3, 4))]
+)
+def test_a_signed_off_dump_that_moves_across_midnight_is_billed_once(
+    api, admin_user, site, machine, camera, signed_s, later_s, closed
+):
+    def count(dump_s):
+        dumps = (-60, dump_s, 60)
+        script(camera, machine, at("2025-03-04"), [("working", -99, 99)], dumps, trucks={dump_s: -30})
+        days = api.rows("kpis", machine=machine.pk, by="day", **{**DAY, "to": "2025-03-05"})
+        return [(day["cycles"], day["loads"], day["loose_m3"]) for day in days]
+
+    signed = count(signed_s)
+    sign_off = sign_offs.close(admin_user, site, closed, closed)
+    assert count(later_s) == signed
+    assert sign_offs.differences(Schedule(site), [sign_off]) == [[]]
+    sign_offs.reopen(admin_user, sign_off)
+    days = api.rows("kpis", machine=machine.pk, by="day", **{**DAY, "to": "2025-03-05"})
+    assert [(day["cycles"], day["loads"], day["loose_m3"]) for day in days] == signed[::-1]
+
+
+def test_a_signed_off_load_that_gains_a_pass_after_midnight_is_billed_once(api, admin_user, site, machine, camera):
+    def count(*dumps):
+        script(camera, machine, at("2025-03-04"), [("working", -99, 99)], dumps, trucks=dict.fromkeys(dumps, -80))
+        return api.kpis(machine, to="2025-03-05")
+
+    count(-50, -20)
+    sign_offs.close(admin_user, site, MONDAY, MONDAY)
+    both = count(-50, -20, 10)
+    assert (both["cycles"], both["loads"]) == (3, 1)

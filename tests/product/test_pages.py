@@ -9,7 +9,9 @@ from datetime import date, time
 import openpyxl
 import pytest
 from django.db import connection, transaction
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.views.defaults import server_error
 
 from sitemonitor.actions import sign_offs
 from sitemonitor.models import Role
@@ -251,3 +253,18 @@ def test_junk_in_any_field_is_no_server_error(admin_client, site, machine, camer
         with transaction.atomic():
             assert send(f"/sites/{site.pk}/{path.format(**ids)}", {**sound, name: junk}).status_code in (200, 302, 400)
             transaction.set_rollback(True)
+
+
+def test_advice_on_the_camera_and_each_cycles_confidence_are_where_a_manager_looks(admin_client, site, machine, filmed):
+    filmed.camera.recordings.update(warnings=["Move the camera closer."])
+    for page in ("", f"machines/{machine.pk}/", "review/"):
+        assert "Move the camera closer." in admin_client.get(f"/sites/{site.pk}/{page}?day=2025-03-03").text
+    assert "Move the camera closer." not in admin_client.get(f"/sites/{site.pk}/?day=2025-03-04").text
+    evidence = admin_client.get(f"/sites/{site.pk}/evidence/?machine={machine.pk}&from={T0}&to={T0 + 300}").text
+    assert f"{machine.cycle_set.filter(kind='counted').earliest('dump_at').confidence:.0%} sure" in evidence
+
+
+def test_an_expired_form_and_a_fault_get_pages_of_our_own(db, rf):
+    reply = Client(enforce_csrf_checks=True).post("/sign-in/")
+    assert reply.status_code == 403 and "reload the page" in reply.text
+    assert "the server's log has the details" in server_error(rf.get("/")).text

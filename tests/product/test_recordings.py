@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from recognition.video.view import NOTHING_FOUND
 from recognition.video.writer import write_video
 from sitemonitor.actions import demo
 from sitemonitor.models import Recording, Site
@@ -44,7 +45,7 @@ def test_a_video_with_no_excavator_says_so(api, machine, camera, tmp_path):
     upload(api, camera, (tmp_path / "sky.mp4").read_bytes())
     work()
     [row] = api.rows("recordings")
-    assert row["status"] == "done" and analysis.NO_EXCAVATOR in row["warnings"]
+    assert row["status"] == "done" and NOTHING_FOUND in row["warnings"]
     assert api.kpis(machine)["unseen_s"] == 86400
 
 

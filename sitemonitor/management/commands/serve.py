@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
-    help = "Migrates, then runs the web server and a worker until stopped."
+    help = "Migrates, then runs the web server and its workers until stopped."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
@@ -42,7 +42,8 @@ class Command(BaseCommand):
         # The web server holds an upload in a temporary file, and the system's own folder for those is often small.
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
         sweeper.resume()
-        threading.Thread(target=_keep_worker, args=[processes], daemon=True).start()
+        for option in (f"--processes={processes}", "--teaching"):
+            threading.Thread(target=_keep_worker, args=[option], daemon=True).start()
         threading.Thread(target=_keep_sweeping, daemon=True).start()
         self._greet(settings.PUBLIC_URL or f"http://127.0.0.1:{port}")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -62,8 +63,8 @@ def _server_options() -> dict[str, Any]:
     return options
 
 
-def _keep_worker(processes: int) -> None:
-    command = [sys.executable, "-m", "django", "worker", "--attached", f"--processes={processes}"]
+def _keep_worker(option: str) -> None:
+    command = [sys.executable, "-m", "django", "worker", "--attached", option]
     while True:
         with subprocess.Popen(command, stdin=subprocess.PIPE) as worker:
             logger.warning("The worker stopped with status %s and is started again", worker.wait())

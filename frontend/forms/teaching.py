@@ -1,0 +1,92 @@
+"""Labels, trainings and the classes of an uploaded model."""
+
+from typing import Any
+
+from django import forms
+
+from sitemonitor.models import Frame, ModelSet
+from sitemonitor.models.base import between
+from sitemonitor.teaching.model_sets import MEANINGS
+
+MAX_PICKED = 100
+MAX_MINUTES = 120
+# Of a training's time, where both models are trained.
+SHARES = {"detector": 8, "pose": 3}
+
+
+class PickForm(forms.Form):
+    count = forms.IntegerField(label="Frames to pick", initial=30, min_value=1, max_value=MAX_PICKED)
+
+
+class TrainForm(forms.Form):
+    what = forms.ChoiceField(
+        label="What to train",
+        choices=[
+            ("detector", "Finding machines (boxes)"),
+            ("pose", "Reading the arm (keypoints)"),
+            ("detector pose", "Both"),
+        ],
+    )
+    minutes = forms.FloatField(
+        initial=SHARES["detector"],
+        validators=between(0.05, MAX_MINUTES),
+        help_text="On two cores, about 8 for boxes, 3 for keypoints and 11 for both. Counting goes first meanwhile.",
+    )
+
+    def shared_out(self) -> dict[str, float]:
+        shares = {name: SHARES[name] for name in self.cleaned_data["what"].split()}
+        return {name: self.cleaned_data["minutes"] * share / sum(shares.values()) for name, share in shares.items()}
+
+
+class ImportForm(forms.Form):
+    labels = forms.FileField(
+        label="Labels in YOLO format",
+        widget=forms.FileInput({"accept": ".zip"}),
+        help_text="A zip with images/, labels/ and classes.txt: up to 1 GiB, and 64 megapixels an image. "
+        "Frames that were exported from here take its labels.",
+    )
+
+
+class ModelForm(forms.Form):
+    model = forms.FileField(
+        label="A model of your own",
+        widget=forms.FileInput({"accept": ".onnx"}),
+        help_text="ONNX, from sitemonitor train or an ultralytics detector's export. Up to 500 MB.",
+    )
+
+
+class Labels(forms.JSONField):
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except RecursionError:
+            raise forms.ValidationError("These are not labels.") from None
+
+
+class LabelsForm(forms.ModelForm):
+    class Meta:
+        model = Frame
+        fields = ["labels"]
+        field_classes = {"labels": Labels}
+
+    def clean_labels(self) -> Any:
+        """An empty list says that no machine is in the picture; nothing at all is an editor that did not load."""
+        if not isinstance(labels := self.cleaned_data["labels"], list):
+            raise forms.ValidationError("No list of labels was sent. The editor needs JavaScript.")
+        return labels
+
+    def save(self, commit: bool = True) -> Frame:
+        self.instance.checked = True
+        return super().save()
+
+
+class ClassesForm(forms.Form):
+    def __init__(self, models: ModelSet, data: Any) -> None:
+        super().__init__(data)
+        self._names = list(models.classes)
+        choices = [(meaning, meaning.capitalize()) for meaning in MEANINGS]
+        for number, (name, meaning) in enumerate(models.classes.items()):
+            self.fields[f"class{number}"] = forms.ChoiceField(label=name, choices=choices, initial=meaning)
+
+    def classes(self) -> dict[str, str]:
+        return dict(zip(self._names, self.cleaned_data.values(), strict=True))

@@ -1,0 +1,66 @@
+"""One set of models: its classes, how it compares, and putting it to use."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from frontend.forms.teaching import ClassesForm
+from frontend.views.base import Page, posted, site_view, submitted
+from sitemonitor.actions import setups
+from sitemonitor.models import ModelSet, Role
+from sitemonitor.teaching import jobs, model_sets
+
+ACTIONS: dict[str, tuple[Callable[[Any, ModelSet], object], str]] = {
+    "compare": (jobs.compare, "The comparison is queued."),
+    "activate": (model_sets.activate, "They read this camera's videos from now on. What is already counted stays."),
+    "roll-back": (model_sets.roll_back, "Rolled back. What is already counted stays until you read its video again."),
+}
+
+
+def _own(page: Page, pk: int) -> ModelSet:
+    return get_object_or_404(ModelSet, pk=pk, camera__site=page.site)
+
+
+@site_view(Role.ADMIN)
+def detail(page: Page, pk: int) -> HttpResponse:
+    models = _own(page, pk)
+    unused = not models.activations.exists()
+    form = ClassesForm(models, posted(page.request)) if models.classes and unused else None
+    if form and submitted(form, lambda: model_sets.map_classes(_own(page, pk), form.classes())):
+        with page.reporting("The classes are saved, and the comparison is queued."):
+            jobs.compare(page.request.user, _own(page, pk))
+        return redirect(page.url("models", pk))
+    kept = set(models.camera.frames.values_list("pk", flat=True))
+    return page.render(
+        "teaching/models.html",
+        models=models,
+        form=form,
+        unused=unused,
+        classes=[(name, meaning) for name, meaning in models.classes.items() if meaning != "ignore"],
+        active=ModelSet.active(models.camera),
+        job=models.jobs.first(),
+        result=models.comparison,
+        shown=[look for look in models.comparison.get("shown", []) if look["id"] in kept],
+    )
+
+
+@require_POST
+@site_view(Role.ADMIN)
+def act(page: Page, pk: int, action: str) -> HttpResponse:
+    models, (do, success) = _own(page, pk), ACTIONS[action]
+    with page.reporting(success):
+        do(page.request.user, models)
+    return redirect(page.url("models", pk) if action == "compare" else page.url("teach", models.camera_id))
+
+
+@site_view(Role.ADMIN)
+def remove(page: Page, pk: int) -> HttpResponse:
+    models = _own(page, pk)
+    if page.request.method != "POST":
+        return page.render("delete.html", subject=models, kind="models", back=page.url("models", pk))
+    with page.reporting(f"{models} is deleted."):
+        setups.remove(models)
+    return redirect(page.url("teach", models.camera_id))

@@ -1,0 +1,136 @@
+"""What a camera is taught with, the models that come of it, and the jobs that do the work."""
+
+import math
+import uuid
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils import timezone
+
+from recognition.labels import CLASSES
+from recognition.signals import KEYPOINTS
+from sitemonitor.models.base import JobStatus, Named, is_point
+from sitemonitor.models.cameras import Camera
+
+MAX_LABELS = 100
+SOURCE_DIGITS = 12
+# For each source that models learned from, the moment in it up to which they did; None for all of it.
+Learned = dict[str, float | None]
+
+
+def unlearned_from_s(learned: Learned, source: str) -> float:
+    until_s = learned.get(source, 0)
+    return math.inf if until_s is None else until_s
+
+
+def stored_name(row: "Frame | ModelSet", name: str) -> str:
+    return f"teaching/{row.camera_id}/{uuid.uuid4().hex}{Path(name).suffix}"
+
+
+def valid_labels(labels: Any) -> None:
+    if not isinstance(labels, list) or len(labels) > MAX_LABELS:
+        raise ValidationError(f"A frame has a list of up to {MAX_LABELS} labels.")
+    for label in labels:
+        if not isinstance(label, dict) or label.keys() != {"name", "box", "points"} or label["name"] not in CLASSES:
+            raise ValidationError(f"A label has a name ({', '.join(CLASSES)}), a box and points.")
+        box, points = label["box"], label["points"]
+        corners = isinstance(box, list) and is_point(box[:2]) and is_point(box[2:])
+        if not corners or box[0] >= box[2] or box[1] >= box[3]:
+            raise ValidationError("A box lies within the picture and has a width and a height.")
+        listed = isinstance(points, list) and len(points) == len(KEYPOINTS)
+        if not listed or not all(point is None or is_point(point) for point in points):
+            raise ValidationError(f"A label has {len(KEYPOINTS)} points, each within the picture or null.")
+
+
+class Frame(models.Model):
+    """A picture to label. It is stored unmasked, so that a mask drawn later covers it too."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="frames")
+    # The video or zip that it came from, by content, and its place in that: seconds, or its number in a zip.
+    source = models.CharField(max_length=SOURCE_DIGITS)
+    at_s = models.FloatField()
+    name = models.CharField(max_length=300)
+    file = models.FileField(upload_to=stored_name)
+    labels = models.JSONField(default=list, blank=True, validators=[valid_labels])
+    doubt = models.FloatField(default=0)
+    # Only what a person has saved is learned from or scored against.
+    checked = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["checked", "-doubt", "pk"]
+        constraints = [models.UniqueConstraint(fields=["camera", "source", "at_s"], name="one_frame_per_moment")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelSet(Named):
+    """A detector and a pose model for a camera. Where a file is blank, the shipped model does that job."""
+
+    SHIPPED = "Shipped models"
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="model_sets")
+    detector = models.FileField(upload_to=stored_name, blank=True)
+    pose = models.FileField(upload_to=stored_name, blank=True)
+    # For an ultralytics detector: what each of its classes means.
+    classes = models.JSONField(default=dict)
+    needs_classes = models.BooleanField(default=False)
+    learned = models.JSONField(default=dict)
+    comparison = models.JSONField(default=dict)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @classmethod
+    def active(cls, camera: Camera, skip: int = 0) -> "ModelSet":
+        """The set in use, or the one that `skip` roll-backs would lead to. The shipped one is not a stored row."""
+        standing = camera.activations.filter(undone_at=None)[skip:].first()
+        return (standing and standing.model_set) or cls(camera=camera, name=cls.SHIPPED)
+
+
+class Activation(models.Model):
+    """The latest that is not undone says which models read a camera's next recording."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="activations")
+    model_set = models.ForeignKey(ModelSet, models.RESTRICT, related_name="activations")
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+    undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Job(models.Model):
+    class Kind(models.TextChoices):
+        PICK = "pick", "Picking frames"
+        TRAIN = "train", "Training"
+        COMPARE = "compare", "Comparing"
+
+    Status = JobStatus
+    ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+    camera = models.ForeignKey(Camera, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=8, choices=Kind)
+    options = models.JSONField(default=dict)
+    model_set = models.ForeignKey(ModelSet, models.SET_NULL, null=True, related_name="jobs")
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    progress = models.FloatField(default=0)
+    # What it is doing, what came of it, or why it failed.
+    note = models.TextField(blank=True)
+    heartbeat = models.DateTimeField(default=timezone.now)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE

@@ -1,0 +1,82 @@
+"""Stores frames, and turns them and their labels into what recognition takes."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from recognition.labels import Label, kind_of
+from recognition.signals import KEYPOINTS
+from recognition.training.photos import KEPT_SIDE, Photo
+from recognition.video import overlay
+from recognition.video.pictures import read_picture, shrink
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Camera, Frame, Zone
+
+# Training holds them all in memory, at under 3 MB each.
+MAX_FRAMES = 500
+
+
+class NewFrame(NamedTuple):
+    row: Frame
+    jpeg: bytes
+
+
+def jpeg(picture: np.ndarray, side: int = KEPT_SIDE) -> bytes:
+    scale = min(1, side / max(picture.shape[:2]))
+    size = (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
+    return cv2.imencode(".jpg", shrink(picture, size))[1].tobytes()
+
+
+def check_room(camera: Camera, count: int) -> None:
+    if (held := camera.frames.count()) + count > MAX_FRAMES:
+        raise Conflict(f"A camera holds up to {MAX_FRAMES} frames. It has {held}, so {count} more do not fit.")
+
+
+@transaction.atomic
+def add(camera: Camera, found: Sequence[NewFrame]) -> int:
+    """How many are new. One that is already here keeps its picture, and takes the labels if they are checked."""
+    camera.site.lock()
+    known = {(source, at_s): pk for source, at_s, pk in camera.frames.values_list("source", "at_s", "pk")}
+    new = {(row.source, row.at_s): (row, data) for row, data in found if (row.source, row.at_s) not in known}
+    check_room(camera, len(new))
+    for row, _ in found:
+        if row.checked and (pk := known.get((row.source, row.at_s))):
+            camera.frames.filter(pk=pk).update(labels=row.labels, checked=True)
+    for row, data in new.values():
+        row.camera = camera
+        row.file.save("frame.jpg", ContentFile(data))
+    return len(new)
+
+
+def masked(frame: Frame) -> np.ndarray:
+    return overlay.mask(read_picture(Path(frame.file.path)), frame.camera.polygons(Zone.Kind.MASK))
+
+
+def photo(frame: Frame) -> Photo:
+    """Masked, as it was labelled: a machine behind a mask has no box, and must not be learned as background."""
+    return Photo(f"frame-{frame.pk}", masked(frame), labels(frame))
+
+
+def labels(frame: Frame) -> list[Label]:
+    def points(label: dict[str, Any]) -> np.ndarray | None:
+        return np.array([p or (np.nan, np.nan) for p in label["points"]], float) if any(label["points"]) else None
+
+    return [Label(label["name"], np.array(label["box"], float), points(label)) for label in frame.labels]
+
+
+def stored(found: Iterable[Label]) -> list[dict[str, Any]]:
+    """Labels as `Frame.labels` holds them, less empty boxes and points outside the picture."""
+    rows: list[dict[str, Any]] = []
+    for label in found:
+        name, box = kind_of(label.name), label.box.astype(float).clip(0, 1).round(5)
+        unposed = np.full((len(KEYPOINTS), 2), np.nan)
+        points = unposed if label.points is None or name != "excavator" else label.points.astype(float).round(5)
+        if (box[:2] < box[2:]).all():
+            inside = [p.tolist() if ((p >= 0) & (p <= 1)).all() else None for p in points]
+            rows.append({"name": name, "box": box.tolist(), "points": inside})
+    return rows

@@ -1,0 +1,117 @@
+"""Loads, takes in, activates and rolls back a camera's models. A model is only ever opened as ONNX."""
+
+import ast
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from recognition.errors import BadInput, naming
+from recognition.labels import POSTURES, kind_of, plain
+from recognition.runtime import MAX_MODEL_BYTES, Model
+from recognition.video.detector import KINDS
+from recognition.video.sightings import Eyes
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Camera, ModelSet
+
+MEANINGS = (*KINDS, *POSTURES, "ignore")
+MAX_CLASSES = 900  # a form takes a thousand fields
+
+
+def eyes(models: ModelSet | None) -> Eyes:
+    loaded = Eyes.load()
+    for file in filter(None, (models.detector, models.pose) if models else ()):
+        with naming(Path(str(models))):
+            loaded = loaded.using(Model(Path(file.path)), models.classes if models else {})
+    return loaded
+
+
+def fingerprints(loaded: Eyes) -> str:
+    return " ".join(f"{job}:{digits}" for job, digits in loaded.fingerprints.items())
+
+
+def derived(start: ModelSet, files: Mapping[str, Path], **fields: Any) -> ModelSet:
+    """A new set with these files for their jobs, and those of `start` for the others."""
+    kept = {"learned": start.learned, "classes": {} if "detector" in files else start.classes}
+    models = ModelSet(camera=start.camera, **(kept | fields))
+    for job in ("detector", "pose"):
+        if path := files.get(job) or (getattr(start, job) and Path(getattr(start, job).path)):
+            with path.open("rb") as file:
+                getattr(models, job).save("model.onnx", File(file), save=False)
+    models.save()
+    return models
+
+
+@contextmanager
+def _refusing(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise ValidationError(f"{prefix}{error}") from None
+
+
+def upload(user: Any, camera: Camera, file: File) -> ModelSet:
+    """The file takes the place of the model in use that does its job. It is run once before it is kept."""
+    with _refusing(f"{file.name}: "), tempfile.NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as copy:
+        if file.size > MAX_MODEL_BYTES:
+            raise BadInput(f"the model is larger than the limit of {MAX_MODEL_BYTES // 2**20} MB")
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        model = Model(Path(copy.name))
+        job = model.facts.get("job")
+        classes = {} if job in ("detector", "pose") else _guessed_classes(model)
+        # Any class will do as the excavator here: whether it runs is what is tried.
+        Eyes.load().using(model, dict.fromkeys(list(classes)[:1], "excavator"))
+        mapped = {"classes": classes, "needs_classes": True} if classes else {}
+        files = {"pose" if job == "pose" else "detector": Path(copy.name)}
+        return derived(ModelSet.active(camera), files, name=str(file.name)[:100], made_by=user, **mapped)
+
+
+def _guessed_classes(model: Model) -> dict[str, str]:
+    try:
+        names = [str(name) for name in ast.literal_eval(model.metadata.get("names", "{}")).values()]
+    except (ValueError, SyntaxError, AttributeError, TypeError, MemoryError, RecursionError):
+        raise BadInput("the names of its classes cannot be read") from None
+    if len(names) > MAX_CLASSES:
+        raise BadInput(f"it has {len(names)} classes; the limit is {MAX_CLASSES}")
+    guesses = {name: plain(name) if plain(name) in POSTURES else kind_of(name) for name in names}
+    return {name: guess if guess in MEANINGS else "ignore" for name, guess in guesses.items()}
+
+
+@transaction.atomic
+def map_classes(models: ModelSet, classes: dict[str, str]) -> None:
+    models.camera.site.lock()
+    if models.activations.exists():
+        raise Conflict("These models have been in use, so their classes stay. Upload the file again to map it anew.")
+    models.classes, models.needs_classes, models.comparison = classes, False, {}
+    with _refusing():
+        eyes(models)
+    models.save()
+
+
+@transaction.atomic
+def activate(user: Any, models: ModelSet) -> None:
+    models.camera.site.lock()
+    if models.needs_classes:
+        raise Conflict("Say what its classes mean first.")
+    if ModelSet.active(models.camera).pk != models.pk:
+        models.camera.activations.create(model_set=models, made_by=user)
+
+
+@transaction.atomic
+def roll_back(user: Any, models: ModelSet) -> None:
+    """Names the set to leave, so that a second click does not go back a second step."""
+    models.camera.site.lock()
+    latest = models.camera.activations.filter(undone_at=None).first()
+    if not latest or latest.model_set != models:
+        raise Conflict(f"“{models}” is not in use.")
+    latest.undone_by, latest.undone_at = user, timezone.now()
+    latest.save()

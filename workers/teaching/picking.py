@@ -1,0 +1,51 @@
+"""Picks the frames that a camera's models are least sure of."""
+
+import math
+from pathlib import Path
+
+from recognition.errors import naming
+from recognition.video.doubts import least_sure
+from recognition.video.sightings import Eyes
+from recognition.video.view import clock
+from sitemonitor.models import Camera, Frame, ModelSet, Recording
+from sitemonitor.teaching import frames, model_sets
+from workers.teaching.running import Run
+
+# Four, so that one of them is about the share to keep out of training.
+RECORDINGS, LATEST = 4, 200
+MAX_CANDIDATES = 150
+SAME_FRAME_S = 1.0
+
+
+def pick(run: Run) -> str:
+    camera, count = run.job.camera, run.job.options["count"]
+    eyes, recordings = model_sets.eyes(ModelSet.active(camera)), _recordings(camera)
+    added = 0
+    for number, recording in enumerate(recordings):
+        run.update(progress=number / len(recordings), note=f"Looking through {recording}")
+        if share := math.ceil((count - added) / (len(recordings) - number)):
+            found = _least_sure(recording, share, eyes)
+            run.update()
+            added += frames.add(camera, found)
+    return f"Frames picked: {added}." if added else "No new frame was found. Upload another video."
+
+
+def _recordings(camera: Camera) -> list[Recording]:
+    """Spread over the latest ones, for other light and work, and new ones before those already picked from."""
+    latest = list(camera.recordings.filter(status=Recording.Status.DONE)[:LATEST])
+    used = set(camera.frames.values_list("source", flat=True))
+    chosen = [recording for recording in latest if recording.source not in used] or latest
+    return chosen[:: math.ceil(len(chosen) / RECORDINGS) or 1]
+
+
+def _least_sure(recording: Recording, count: int, eyes: Eyes) -> list[frames.NewFrame]:
+    taken = list(recording.camera.frames.filter(source=recording.source).values_list("at_s", flat=True))
+    with naming(Path(recording.name)):
+        doubts = least_sure(recording.file.path, min(count + len(taken), MAX_CANDIDATES), eyes)
+    new = [doubt for doubt in doubts if all(abs(doubt.time - at_s) >= SAME_FRAME_S for at_s in taken)]
+    found = []
+    for doubt in sorted(new, key=lambda doubt: -doubt.doubt)[:count]:
+        row = Frame(source=recording.source, at_s=round(doubt.time, 3), name=f"{recording} at {clock(doubt.time)}")
+        row.labels, row.doubt = frames.stored(doubt.labels), doubt.doubt
+        found.append(frames.NewFrame(row, frames.jpeg(doubt.picture)))
+    return found
