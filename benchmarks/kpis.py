@@ -113,8 +113,9 @@ def add_footage(cursor, days):
     cursor.execute("DELETE FROM sitemonitor_reading")
     cursor.execute(
         f"""INSERT INTO sitemonitor_recording (start, "end", started_at, uploaded_at, heartbeat, camera_id, file, name,
-            sha256, status, progress, error, warnings, checkpoint, fully_read, ticket, attempts, needs_binding)
-        SELECT {start}, {end}, {start}, {end}, {end}, c.id, '', '', '', 'done', 1, '', '[]', '', 1, 0, 0, 0
+            sha256, status, progress, error, warnings, checkpoint, fully_read, ticket, attempts, needs_binding,
+            reading_with, model_name, read_with)
+        SELECT {start}, {end}, {start}, {end}, {end}, c.id, '', '', '', 'done', 1, '', '[]', '', 1, 0, 0, 0, '', '', ''
         FROM json_each('{hours}') hour CROSS JOIN sitemonitor_camera c"""
     )
     cursor.execute(

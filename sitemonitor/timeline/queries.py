@@ -6,6 +6,7 @@ from itertools import groupby
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Least
 
+from recognition.video.reader import MAX_DURATION_S
 from sitemonitor.models import Correction, Cycle, Load, Machine, Recording, Site, Source, State, Stop, Summary, Track
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import ALWAYS, DAY, Period, hull
@@ -56,6 +57,7 @@ def to_name(site: Site) -> QuerySet[Track]:
 def with_warnings(site: Site, period: Period, count: int = 3) -> list[Recording]:
     """The latest recordings of which some could not be counted."""
     rows = Recording.objects.filter(camera__site=site, end__gt=period.start, start__lt=period.end)
+    rows = rows.filter(end__lte=period.widened(MAX_DURATION_S).end)  # ends the index range
     return list(rows.exclude(warnings=[]).select_related("camera").defer("checkpoint")[:count])
 
 
