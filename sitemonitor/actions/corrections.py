@@ -119,8 +119,7 @@ def _check_verdict(correction: Correction, machine: Machine, schedule: Schedule)
     if correction.kind == Kind.CONFIRM:
         destination = Label.TRUCK if cycle.to_truck else Label.GROUND
         correction.label = Label.ABNORMAL if cycle.kind == Cycle.Kind.ABNORMAL else destination
-    # Only a cycle that was found as abnormal has no confidence of its own.
-    correction.of_abnormal = cycle.source == Source.CAMERA and cycle.confidence is None
+    correction.of_abnormal = cycle.found_abnormal
     correction.at, correction.camera = cycle.dump_at, cycle.camera
 
 

@@ -116,6 +116,11 @@ class Cycle(Observed):
     def key_moment(self) -> datetime:
         return self.dump_at
 
+    @property
+    def found_abnormal(self) -> bool:
+        """Only a cycle that the decoder took for abnormal has no confidence of its own."""
+        return self.source == Source.CAMERA and self.confidence is None
+
 
 class Load(Observed):
     last_dump_at = models.DateTimeField()

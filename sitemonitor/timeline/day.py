@@ -48,8 +48,8 @@ class Day:
             (reading.camera_id, readings.decoded(reading, rules) if rules else readings.loads(reading.work))
             for reading in self.readings.exclude(work="")
         )
-        timeline = verdicts.corrected(seen, self._said(*verdicts.ABOUT_CYCLES))
-        timeline = frozen.pinned(timeline, self.machine, self.schedule, self.period)
+        # Before the corrections, which name a dump by its stored time, and after, for the dumps that they make.
+        timeline = self._pinned(verdicts.corrected(self._pinned(seen), self._said(*verdicts.ABOUT_CYCLES)))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
         stops = [
             idling.explain(spell, self.period, counted, self.shifts, self.breaks, reasons)
@@ -68,6 +68,9 @@ class Day:
             if cycle.kind == Cycle.Kind.COUNTED:
                 cycle.loose_m3, cycle.bank_m3, cycle.tonnes = self.setup.loose_m3, self.setup.bank_m3, self.setup.tonnes
         return rows
+
+    def _pinned(self, timeline: Timeline) -> Timeline:
+        return frozen.pinned(timeline, self.machine, self.schedule, self.period)
 
     def _said(self, *kinds: str) -> list[Correction]:
         return [correction for correction in self.corrections if correction.kind in kinds]

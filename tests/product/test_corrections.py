@@ -8,7 +8,7 @@ from sitemonitor.schedule import Schedule
 from tests.product.helpers import DAY, T0, at, film, iso, make_camera, read, scene, script
 
 STATES = [("working", 0, 200), ("idle", 200, 300), ("working", 300, 400)]
-MONDAY = date(2025, 3, 3)
+MONDAY, TUESDAY = date(2025, 3, 3), date(2025, 3, 4)
 
 
 @pytest.fixture
@@ -178,9 +178,10 @@ def test_what_is_unfinished_cannot_be_signed_off(admin_user, site, machine):
 
 
 @pytest.mark.parametrize(
-    ("signed_s", "later_s", "closed"), [(-1, 2, MONDAY), (-4, 8, MONDAY), (1, -2, date(2025, 3, 4))]
+    ("signed_s", "later_s", "closed"),
+    [(-1, 2, MONDAY), (-4, 8, MONDAY), (1, -2, TUESDAY), (2, -1, MONDAY), (-4, 8, TUESDAY)],
 )
-def test_a_signed_off_dump_that_moves_across_midnight_is_billed_once(
+def test_a_dump_that_moves_into_or_out_of_a_signed_off_day_is_billed_once(
     api, admin_user, site, machine, camera, signed_s, later_s, closed
 ):
     def count(dump_s):
@@ -207,3 +208,25 @@ def test_a_signed_off_load_that_gains_a_pass_after_midnight_is_billed_once(api, 
     sign_offs.close(admin_user, site, MONDAY, MONDAY)
     both = count(-50, -20, 10)
     assert (both["cycles"], both["loads"]) == (3, 1)
+
+
+@pytest.mark.parametrize(("verdict", "cycles"), [("confirm", 1), ("reject", 0)])
+@pytest.mark.parametrize("closed", [MONDAY, TUESDAY])
+def test_a_dump_that_is_held_on_its_day_keeps_its_correction(
+    api, admin_user, site, machine, camera, verdict, cycles, closed
+):
+    midnight_s = at("2025-03-04")
+    script(camera, machine, midnight_s, [("working", -99, 99)], [-4])
+    api.correct(machine, verdict, midnight_s - 4)
+    sign_off = sign_offs.close(admin_user, site, closed, closed)
+    script(camera, machine, midnight_s, [("working", -99, 99)], [8])
+    assert api.kpis(machine, to="2025-03-05")["cycles"] == cycles
+    assert sign_offs.differences(Schedule(site), [sign_off]) == [[]]
+
+
+def test_a_dump_that_is_new_on_a_signed_off_day_is_only_a_difference(api, admin_user, site, machine, camera):
+    script(camera, machine, at("2025-03-04"), [("working", -99, 99)], [9])
+    sign_off = sign_offs.close(admin_user, site, MONDAY, MONDAY)
+    script(camera, machine, at("2025-03-04"), [("working", -99, 99)], [-5, 10])
+    [[difference]] = sign_offs.differences(Schedule(site), [sign_off])
+    assert (api.kpis(machine, to="2025-03-05")["cycles"], difference.latest.cycles) == (1, 1)
