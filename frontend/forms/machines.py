@@ -14,8 +14,9 @@ from sitemonitor.units import UNITS
 class MachineForm(OnSite):
     retired_on = Day(required=False, help_text=Machine._meta.get_field("retired_on").help_text)
     valid_from = Day(
-        label="Bucket, fill, material and targets apply from",
-        help_text="Earlier days keep their figures. Choose an earlier day to correct those too.",
+        label="A changed bucket, fill, material or target applies from",
+        help_text="Earlier days keep their figures. Choose an earlier day to correct those too; "
+        "if you change none of the values, all of them apply from that day.",
     )
 
     class Meta:
@@ -39,8 +40,10 @@ class MachineForm(OnSite):
         return name
 
     def save(self, commit: bool = True) -> Machine:
+        # The form shows today's values, and a target dated back must not take today's bucket with it.
+        changed = [name for name in setups.FIELDS if self.instance.pk and name in self.changed_data]
         machine = super().save()
-        values = {name: self.cleaned_data[name] for name in setups.FIELDS}
+        values = {name: self.cleaned_data[name] for name in changed or setups.FIELDS}
         setups.change(machine, self.cleaned_data.get("valid_from"), **values)
         return machine
 

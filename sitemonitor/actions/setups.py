@@ -1,7 +1,10 @@
 """Dated changes to what a machine digs with, and removing parts of a site's set-up."""
 
+import copy
 from dataclasses import dataclass
 from datetime import date
+from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -17,6 +20,8 @@ from sitemonitor.timeline import queries
 from sitemonitor.timeline.recount import Backlog
 
 FIELDS = ["bucket_m3", "fill", "material", "target_m3", "target_loads"]
+# What changes as one: a material goes with its numbers.
+QUANTITIES = [(name, "bank_density", "swell") if name == "material" else (name,) for name in FIELDS]
 # What a measured total can be compared with, and in which kind of unit.
 MEASURES = {
     "truck_tonnes": ("Weighed: what left in trucks", "weight"),
@@ -34,11 +39,12 @@ def default_date(machine: Machine) -> date:
 
 @transaction.atomic
 def change(machine: Machine, valid_from: date | None = None, **values: Any) -> Setup:
-    """Applies from a day until the machine's next change. What is not given stays as it was on that day."""
+    """Each value applies from a day until it is next changed. What is not given stays as it was on that day."""
     day = max(valid_from or default_date(machine), BEGINNING)
     setup = machine.setups.filter(valid_from__lte=day).last() or Setup(machine=machine)
     if setup.pk and all(getattr(setup, name) == value for name, value in values.items()):
         return setup
+    before = copy.copy(setup)
     if setup.pk and setup.valid_from != day:
         setup.pk, setup.valid_from, setup.note = None, day, ""
     if (material := values.get("material", setup.material)) != setup.material:
@@ -49,7 +55,21 @@ def change(machine: Machine, valid_from: date | None = None, **values: Any) -> S
         raise ValidationError("That material belongs to another site.")
     setup.clean_fields(exclude=["bank_density", "swell"])
     setup.save()
+    for names in QUANTITIES:
+        _carry_on(before, setup, names)
     return setup
+
+
+def _carry_on(before: Setup, after: Setup, names: tuple[str, ...]) -> None:
+    """A later change of something else holds a copy of the old value, and would bring it back."""
+    values = attrgetter(*names)
+    if values(before) == values(after):
+        return
+    later = after.machine.setups.filter(valid_from__gt=after.valid_from)
+    for setup in takewhile(lambda one: values(one) == values(before), later):
+        for name in names:
+            setattr(setup, name, getattr(after, name))
+        setup.save()
 
 
 def _numbers(material: Material | None) -> dict[str, float | None]:

@@ -240,3 +240,18 @@ def test_the_longest_stops_of_a_month(site, machine, camera):
     schedule = Schedule(site)
     stops = queries.longest_stops(schedule, [machine], schedule.month(date(2025, 3, 1)), count=3)
     assert [stop.seconds for stop in stops] == [900, 850, 800]
+
+
+def test_a_change_lasts_through_later_changes_of_other_values(site, machine):
+    setups.change(machine, date(2025, 3, 10), target_m3=500)
+    setups.change(machine, date(2025, 3, 20), fill=0.8)
+    setups.change(machine, date(2025, 3, 25), fill=1.0)
+    setups.calibrate(machine, date(2025, 3, 3), date(2025, 3, 4), 0.9)
+    setups.change(machine, date(2025, 3, 3), material=site.materials.get(name="Topsoil"))
+    assert list(machine.setups.values_list("fill", "target_m3", "bank_density")) == [
+        (1.0, None, 2.17),
+        (0.9, None, 1.37),
+        (0.9, 500, 1.37),
+        (0.8, 500, 1.37),
+        (1.0, 500, 1.37),
+    ]

@@ -268,3 +268,10 @@ def test_an_expired_form_and_a_fault_get_pages_of_our_own(db, rf):
     reply = Client(enforce_csrf_checks=True).post("/sign-in/")
     assert reply.status_code == 403 and "reload the page" in reply.text
     assert "the server's log has the details" in server_error(rf.get("/")).text
+
+
+def test_a_target_that_is_dated_back_leaves_earlier_buckets_alone(api, post, machine):
+    api.change("machines", machine, bucket_m3=3, valid_from="2025-03-10")
+    shown = {"name": "M", "bucket_m3": 3, "fill": 1, "material": machine.setup.material_id, "idle_fuel_l_per_h": 3.8}
+    post(f"setup/machine/{machine.pk}/", **shown, target_m3=500)
+    assert list(machine.setups.values_list("bucket_m3", "target_m3")) == [(2, 500), (3, 500)]
