@@ -33,6 +33,7 @@ def evidence(page: Page) -> HttpResponse:
     camera = form.cleaned_data["camera"] or next(iter(footage.cameras_on(machine, period)), None)
     machines = [machine] if machine else []
     parts = footage.playlist(camera, period) if camera else []
+    cycles = queries.cycles(machines, period)[:MAX_LISTED]
     return page.render(
         "evidence.html",
         machine=machine,
@@ -40,7 +41,8 @@ def evidence(page: Page) -> HttpResponse:
         period=period,
         parts=[(part, _clip_url(part)) for part in parts],
         read_with={part.recording.read_with: part.recording for part in parts},
-        cycles=queries.cycles(machines, period)[:MAX_LISTED],
+        cycles=cycles,
+        counted_with=sorted({cycle.read_with for cycle in cycles} - {""}),
         stops=queries.stops(page.schedule, machines, period)[:MAX_LISTED],
         reasons=Reason.choices,
     )

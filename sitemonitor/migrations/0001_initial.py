@@ -1029,6 +1029,10 @@ class Migration(migrations.Migration):
                 ("start", models.DateTimeField()),
                 ("end", models.DateTimeField()),
                 ("work", models.TextField(blank=True)),
+                (
+                    "counted_with",
+                    models.CharField(blank=True, help_text="The decoder's model, where it used one.", max_length=100),
+                ),
                 ("stale", models.BooleanField(default=True)),
                 ("version", models.IntegerField(default=0)),
                 (
@@ -1087,7 +1091,11 @@ class Migration(migrations.Migration):
                 (
                     "read_with",
                     models.CharField(
-                        blank=True, db_default="", default="", help_text="As its recording's was.", max_length=100
+                        blank=True,
+                        db_default="",
+                        default="",
+                        help_text="Its recording's models and its reading's.",
+                        max_length=100,
                     ),
                 ),
                 ("to_truck", models.BooleanField(default=False)),

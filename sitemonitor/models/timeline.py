@@ -42,6 +42,7 @@ class Reading(Spanning):
     machine = models.ForeignKey(Machine, models.CASCADE, null=True, related_name="readings", db_index=False)
     track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
     work = models.TextField(blank=True)
+    counted_with = models.CharField(max_length=100, blank=True, help_text="The decoder's model, where it used one.")
     stale = models.BooleanField(default=True)
     version = models.IntegerField(default=0)
 
@@ -93,7 +94,7 @@ class Cycle(Observed):
     reviewed = models.BooleanField(default=False)
     confidence = models.FloatField(null=True)
     read_with = models.CharField(
-        max_length=100, blank=True, db_default="", default="", help_text="As its recording's was."
+        max_length=100, blank=True, db_default="", default="", help_text="Its recording's models and its reading's."
     )
     to_truck = models.BooleanField(default=False)
     cycle_time_s = models.FloatField(null=True)

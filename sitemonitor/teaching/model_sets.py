@@ -35,7 +35,8 @@ def eyes(models: ModelSet | None) -> Eyes:
 
 
 def fingerprints(loaded: Eyes) -> str:
-    return " ".join(f"{job}:{digits}" for job, digits in loaded.fingerprints.items())
+    """Of the models that look at pictures. The rhythm model runs at each recount, which names it."""
+    return " ".join(f"{job}:{loaded.fingerprints[job]}" for job in ("detector", "pose"))
 
 
 def derived(start: ModelSet, files: Mapping[str, Path], **fields: Any) -> ModelSet:

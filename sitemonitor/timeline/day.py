@@ -9,7 +9,7 @@ from recognition.cycles.loads import group_loads
 from recognition.cycles.rules import Rules
 from recognition.signals import MAX_GAP_S
 from sitemonitor.kpis.totals import Rows
-from sitemonitor.models import Correction, Cycle, Load, Machine, Setup, Source, State, Stop
+from sitemonitor.models import Correction, Cycle, Load, Machine, Reading, Setup, Source, State, Stop
 from sitemonitor.periods import DAY, HOUR, Period, edges, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import frozen, idling, readings, verdicts
@@ -40,13 +40,14 @@ class Day:
         self.breaks = schedule.breaks(self.context)
         reach = (moment(self.context.start_s - MAX_TALLY_S), self.context.end)
         self.corrections = list(machine.corrections.filter(undone_at=None, at__range=reach))
-        self.readings = machine.readings.filter(start__range=(moment(self.context.start_s - HOUR), self.context.end))
+        hours = (moment(self.context.start_s - HOUR), self.context.end)
+        self.readings = list(machine.readings.filter(start__range=hours).exclude(work=""))
 
     def rows(self, rules: Rules | None = None) -> Rows:
         """From the stored readings, or from the signals anew by other rules."""
         seen = merge(
             (reading.camera_id, readings.decoded(reading, rules) if rules else readings.loads(reading.work))
-            for reading in self.readings.exclude(work="")
+            for reading in self.readings
         )
         # Before the corrections, which name a dump by its stored time, and after, for the dumps that they make.
         timeline = self._pinned(verdicts.corrected(self._pinned(seen), self._said(*verdicts.ABOUT_CYCLES)))
@@ -81,6 +82,7 @@ class Day:
 
     def _cycles(self, timeline: Timeline) -> Iterator[Cycle]:
         previous_s, recordings = None, self._recordings()
+        hours = {(reading.camera_id, reading.period.start_s // HOUR): reading for reading in self.readings}
         for one in timeline.found:
             row = cycle_row(one)
             if one.kind == Cycle.Kind.COUNTED:
@@ -89,7 +91,8 @@ class Day:
             if self._has(one.at):
                 if one.source == Source.CAMERA:
                     showing = (models for span, models in recordings.get(one.camera_id, []) if one.at in span)
-                    row.read_with = next(showing, "")
+                    reading = hours.get((one.camera_id or 0, one.at // HOUR), Reading())
+                    row.read_with = readings.models_behind(next(showing, ""), reading)
                 yield row
 
     def _recordings(self) -> dict[int | None, list[tuple[Period, str]]]:

@@ -8,6 +8,7 @@ import numpy as np
 from recognition.cycles import results
 from recognition.cycles.decoder import LOOK_BACK_S, decode, look_ahead_s
 from recognition.cycles.rules import Rules
+from recognition.runtime import shipped
 from recognition.signals import MAX_GAP_S, Signals
 from sitemonitor.models import Reading, Track
 from sitemonitor.periods import Period
@@ -20,6 +21,15 @@ def decoded(reading: Reading, rules: Rules) -> results.Work:
     for track in _tracks(reading, reach):
         signals = _filled_in(signals, track.signals(reach))
     return decode(signals, hour.start_s, hour.end_s, rules)
+
+
+def counted_with(rules: Rules) -> str:
+    return f"rhythm:{shipped('rhythm').fingerprint}" if rules.method == "rhythm" else ""
+
+
+def models_behind(read_with: str, reading: Reading) -> str:
+    """Those that read the pictures, and the one that counted, which an upgrade may have replaced in between."""
+    return f"{read_with} {reading.counted_with}".strip()
 
 
 def _tracks(reading: Reading, reach: Period) -> list[Track]:

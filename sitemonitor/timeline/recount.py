@@ -56,10 +56,11 @@ class Backlog:
             return False
         site = reading.camera.site
         work = readings.decoded(reading, site.rules)
+        reading.counted_with = readings.counted_with(site.rules)
         with transaction.atomic():
             site.lock()
             unchanged = Reading.objects.filter(pk=reading.pk, version=reading.version, stale=True)
-            if not unchanged.update(work=readings.dumps(work), stale=False):
+            if not unchanged.update(work=readings.dumps(work), counted_with=reading.counted_with, stale=False):
                 return True
             if reading.machine_id:
                 stale.around(Schedule(site), reading.machine_id, reading.period)
@@ -83,8 +84,9 @@ class Backlog:
 
 def _store_unassigned(reading: Reading, cycles: list[Cycle]) -> None:
     Cycle.objects.filter(track=reading.track, dump_at__gte=reading.start, dump_at__lt=reading.end).delete()
+    models = readings.models_behind(reading.track.recording.read_with if reading.track else "", reading)
     for cycle in cycles:
-        cycle.track, cycle.read_with = reading.track, reading.track.recording.read_with if reading.track else ""
+        cycle.track, cycle.read_with = reading.track, models
     Cycle.objects.bulk_create(cycles)
 
 

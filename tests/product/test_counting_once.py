@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitemonitor.models import Cycle
-from tests.product.helpers import DAY, SCENE_S, T0, at, film, iso, make_camera, make_machine, scene
+from recognition.runtime import shipped
+from sitemonitor.models import Cycle, Recording
+from tests.product.helpers import DAY, SCENE_S, T0, at, film, iso, make_camera, make_machine, scene, settle
 
 
 def dumps(api, machine, start_s=T0):
@@ -123,3 +124,21 @@ def test_history_is_never_deleted_silently(api, site, machine, camera, filmed):
     assert api.kpis(machine)["unseen_s"] == 86400
     for path in (f"machines/{machine.pk}", f"cameras/{camera.pk}", f"sites/{site.pk}"):
         assert api.delete(f"/api/v1/{path}/").status_code == 204
+
+
+def test_a_cycle_names_the_rhythm_model_that_last_counted_it(api, admin_client, site, machine, filmed, monkeypatch):
+    def named():
+        settle(site)
+        return {cycle["read_with"] for cycle in api.rows("cycles")}
+
+    Recording.objects.update(read_with="pose:1")
+    before = shipped("rhythm").fingerprint
+    monkeypatch.setattr(shipped("rhythm"), "fingerprint", "upgraded")
+    api.change("machines", machine, bucket_m3=3, valid_from="2025-03-01")
+    assert named() == {f"pose:1 rhythm:{before}"}
+    api.change("sites", site, idle_s=11)
+    assert named() == {"pose:1 rhythm:upgraded"}
+    evidence = admin_client.get(f"/sites/{site.pk}/evidence/?machine={machine.pk}&from={T0}&to={T0 + 99}")
+    assert "rhythm:upgraded" in evidence.text
+    api.change("sites", site, method="paper")
+    assert named() == {"pose:1"}

@@ -83,7 +83,7 @@ def test_a_recording_keeps_the_models_that_it_began_with_and_results_name_them(
     mine = f"pose:{Model(Path(models.pose.path)).fingerprint}"
     [row], cycles = api.rows("recordings"), api.rows("cycles")
     assert row["model_name"] == "mine.onnx" and mine in row["read_with"]
-    assert {cycle["read_with"] for cycle in cycles} == {row["read_with"]}
+    assert {cycle["read_with"] for cycle in cycles} == {f"{row['read_with']} rhythm:{shipped('rhythm').fingerprint}"}
     for page in (f"recordings/{pk}/", f"evidence/?camera={camera.pk}&from={T0}&to={T0 + 9}"):
         assert mine in admin_client.get(f"/sites/{site.pk}/{page}").text
 
