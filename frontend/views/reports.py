@@ -17,11 +17,11 @@ from sitemonitor.api import plumbing
 from sitemonitor.api import timeline_serializers as shapes
 from sitemonitor.errors import Conflict
 from sitemonitor.kpis import figures, plan
-from sitemonitor.models import Role, Site
+from sitemonitor.models import Cycle, Role, Site
 from sitemonitor.timeline import queries
 
 EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-SHEETS = ("totals", "periods", "cycles", "loads", "stops", "corrections")
+SHEETS = ("totals", "periods", "cycles", "uncounted", "loads", "stops", "corrections")
 US_COLUMNS = {
     "loose_m3": ("loose_yd3", "volume"),
     "truck_m3": ("truck_yd3", "volume"),
@@ -58,8 +58,10 @@ def _table(page: Page, name: str) -> tables.Table:
     elif name == "periods":
         shape, rows = shapes.KpiSerializer, [row for step in stepped(page, machines, page.window.step) for row in step]
     else:
+        cycles = queries.cycles(machines, period)
         shape, rows = {  # type: ignore[assignment]
-            "cycles": (shapes.CycleSerializer, queries.cycles(machines, period)),
+            "cycles": (shapes.CycleSerializer, cycles.filter(kind=Cycle.Kind.COUNTED)),
+            "uncounted": (shapes.CycleSerializer, cycles.exclude(kind=Cycle.Kind.COUNTED)),
             "loads": (shapes.LoadSerializer, queries.loads(machines, period)),
             "stops": (shapes.StopSerializer, queries.stops(page.schedule, machines, period)),
             "corrections": (shapes.CorrectionSerializer, queries.corrections(page.site, period)),

@@ -275,3 +275,10 @@ def test_a_target_that_is_dated_back_leaves_earlier_buckets_alone(api, post, mac
     shown = {"name": "M", "bucket_m3": 3, "fill": 1, "material": machine.setup.material_id, "idle_fuel_l_per_h": 3.8}
     post(f"setup/machine/{machine.pk}/", **shown, target_m3=500)
     assert list(machine.setups.values_list("bucket_m3", "target_m3")) == [(2, 500), (3, 500)]
+
+
+def test_the_export_of_cycles_has_a_row_for_each_that_counts(api, get, machine, camera):
+    script(camera, machine, T0, [("working", 0, 200)], dumps=(20, 50, 110), abnormal=(80,))
+    api.correct(machine, "reject", T0 + 50)
+    assert csv_rows(get("report/cycles.csv")) == csv_rows(api.get("/api/v1/cycles/?format=csv"))
+    assert [row["kind"] for row in csv_rows(get("report/uncounted.csv"))] == ["rejected", "abnormal"]
