@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from sitemonitor import tasks
@@ -37,11 +37,16 @@ def add(camera: Camera, started_at: datetime, file: File, user: Any) -> tuple[Re
     return recording, True
 
 
-def _already_here(recording: Recording) -> Recording | None:
-    """Refuses the same footage at a second time, where it would be paid for twice."""
+def _copies(recording: Recording) -> QuerySet[Recording]:
+    """The same file, where it counts for the same machines."""
     camera = recording.camera
     copies = Recording.objects.filter(Recording.in_use(), sha256=recording.sha256)
-    copies = copies.filter(Q(camera=camera) | Q(camera__machines__in=camera.machines.all())).exclude(pk=recording.pk)
+    return copies.filter(Q(camera=camera) | Q(camera__machines__in=camera.machines.all())).exclude(pk=recording.pk)
+
+
+def _already_here(recording: Recording) -> Recording | None:
+    """Refuses the same footage at a second time, where it would be paid for twice."""
+    camera, copies = recording.camera, _copies(recording)
     if other := copies.exclude(started_at=recording.started_at).first():
         start = other.started_at.astimezone(camera.site.zone)
         raise Conflict(
@@ -87,6 +92,8 @@ def cancel(recording: Recording) -> None:
 def retime(recording: Recording, started_at: datetime) -> None:
     """Moves a recording, with its signals and the corrections made on it, to where its camera's clock puts it."""
     _check_free(_locked(recording))
+    if started_at != recording.started_at and (other := _copies(recording).exclude(started_at=started_at).first()):
+        raise Conflict(f"{other.camera} has this file too, and it would count at both times. Delete one of them first.")
     shift = started_at + timedelta(seconds=recording.camera.clock_offset_s) - recording.start
     _withdraw(recording)
     moved = {"start": F("start") + shift, "end": F("end") + shift}

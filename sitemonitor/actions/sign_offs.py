@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
+from recognition.video.reader import MAX_DURATION_S
 from sitemonitor.errors import Conflict
 from sitemonitor.kpis import figures
 from sitemonitor.kpis.totals import Totals
@@ -27,8 +28,10 @@ def close(user: Any, site: Site, first: date, last: date, note: str = "") -> Sig
         raise Conflict("That is already signed off.")
     if max([period.start_s, *(part.end_s for part in schedule.scheduled(period))]) > time.time():
         raise Conflict("That period is not over yet.")
-    reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE)
-    if reading.filter(end__gte=period.start, start__lt=period.end).exists() or recount.Backlog(site, period).exists():
+    # Where a file ends is not known until it is read.
+    reach = {"start__gte": period.widened(MAX_DURATION_S).start, "start__lt": period.end}
+    reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE, **reach)
+    if reading.exists() or recount.Backlog(site, period).exists():
         raise Conflict("Its figures are still being counted. Try again when that is done.")
     if queries.unassigned(site, period).filter(cycle__kind=Cycle.Kind.COUNTED).exists():
         raise Conflict("Some of its cycles belong to no machine yet. Name their tracks under Review first.")

@@ -1,6 +1,7 @@
 """Uploads and the job that reads them, on real video."""
 
 import io
+from datetime import date
 
 import av
 import cv2
@@ -10,7 +11,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from recognition.video.view import NOTHING_FOUND
 from recognition.video.writer import write_video
-from sitemonitor.actions import demo
+from sitemonitor.actions import demo, sign_offs
+from sitemonitor.errors import Conflict
 from sitemonitor.models import Recording, Site
 from sitemonitor.periods import Period
 from tests.product.helpers import T0, at, film, iso, make_camera, scene
@@ -204,3 +206,17 @@ def test_there_is_no_clip_of_time_without_footage(api, camera, filmed):
     assert (
         api.get("/api/v1/clip/", {"camera": camera.pk, "from": iso(T0 + 9000), "to": iso(T0 + 9009)}).status_code == 404
     )
+
+
+def test_one_of_two_copies_cannot_be_moved_to_a_time_of_its_own(api, site, machine, camera):
+    for one in (camera, make_camera(site, machine, name="South")):
+        assert upload(api, one, b"same").status_code == 201
+    Recording.objects.update(status="done")
+    assert api.change("recordings", camera.recordings.get(), started_at="2025-03-03T09:00").status_code == 409
+
+
+def test_a_day_is_not_signed_off_while_a_file_from_the_night_before_waits(api, admin_user, site, camera):
+    upload(api, camera, b"a long file", "2025-03-02T22:00")
+    with pytest.raises(Conflict, match="still being counted"):
+        sign_offs.close(admin_user, site, date(2025, 3, 3), date(2025, 3, 3))
+    sign_offs.close(admin_user, site, date(2025, 3, 1), date(2025, 3, 1))
