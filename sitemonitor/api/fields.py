@@ -1,4 +1,5 @@
 import math
+import re
 from datetime import UTC, datetime, tzinfo
 from typing import Any, cast
 
@@ -22,6 +23,11 @@ PATH_TO_SITE: dict[type[Model], str] = {
     Recording: "camera__site",
     Track: "recording__camera__site",
 }
+
+# An offset after a space. A "+" that was not escaped in a query string arrives as one.
+SPACED_OFFSET = re.compile(r"([T ]\d\d?:?\d\d[\d:.,]{0,20}) {1,2}([+-]?)(\d[\d:]{1,4})\Z")
+# Python would take this offset for the time of day.
+DATE_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[+-]")
 
 
 def visible(rows: QuerySet, user: Any) -> QuerySet:
@@ -51,13 +57,12 @@ class Moment(serializers.DateTimeField):
 
     def to_internal_value(self, value: Any) -> datetime:
         try:
-            # A "+" that was not escaped in a query string arrives as a space.
-            text = value[:11] + value[11:].replace(" ", "+")
-            parsed = parse_datetime(text)
-        except (TypeError, ValueError, KeyError, AttributeError):
+            text = SPACED_OFFSET.sub(lambda found: f"{found[1]}{found[2] or '+'}{found[3]}", value.strip().upper())
+            parsed = None if DATE_WITH_OFFSET.match(text) else parse_datetime(text)
+        except (ValueError, AttributeError):
             parsed = None
         if parsed is None:
-            self.fail("invalid", format="ISO 8601")
+            self.fail("invalid", format="ISO 8601, such as 2025-03-03 or 2025-03-03T08:00+02:00")
         plausible(parsed.replace(tzinfo=UTC))
         return parsed
 

@@ -40,6 +40,7 @@ def test_a_cameras_address_is_never_sent_back(api, site):
     "query",
     [
         "from=soon",
+        "from=2025-03-03-05:00",
         "from=2025-03-04&to=2025-03-03",
         "by=week",
         "machine=999",
@@ -52,8 +53,12 @@ def test_a_bad_query_is_a_400(api, machine, query):
     assert api.get(f"/api/v1/kpis/?{query}").status_code == 400
 
 
-def test_a_plus_that_was_not_escaped_is_still_an_offset(api, machine):
-    [row] = api.get("/api/v1/kpis/?from=2025-03-03T10:00:00+02:00&to=2025-03-04").json()["results"]
+@pytest.mark.parametrize(
+    "typed",
+    ["T10:00:00+02:00", "T10:00:00.000+02", " 10:00 +0200", " 10:00 %2B02:00", " 03:00:00 -0500", " 8:00 ", "t08:00z"],
+)
+def test_a_time_is_read_as_it_is_typed_also_with_a_plus_that_was_not_escaped(api, machine, typed):
+    [row] = api.get(f"/api/v1/kpis/?from=2025-03-03{typed}&to=2025-03-04").json()["results"]
     assert row["start"] == "2025-03-03T08:00:00Z"
 
 
