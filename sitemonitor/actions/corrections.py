@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Correction, Cycle, Machine, Source, State, Track
+from sitemonitor.models.corrections import MAX_TALLY_S
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries, recount, stale
-from sitemonitor.timeline.day import MAX_TALLY_S
 from sitemonitor.timeline.merging import SAME_DUMP_S
 
 Kind, Label = Correction.Kind, Correction.Label

@@ -136,4 +136,6 @@ class CorrectionSerializer(serializers.ModelSerializer):
         needed = ["track"] if attrs["kind"] == Correction.Kind.TRACK else ["machine", "at"]
         if missing := [name for name in needed if not attrs.get(name)]:
             raise serializers.ValidationError(dict.fromkeys(missing, "This kind of correction needs it."))
+        if "machine" not in attrs:
+            raise serializers.ValidationError({"machine": "Name the track's machine, or send null to leave it out."})
         return attrs

@@ -20,7 +20,7 @@ from sitemonitor.actions import corrections
 from sitemonitor.api import timeline_serializers as shapes
 from sitemonitor.api.fields import on_clock
 from sitemonitor.api.listing import Listed, by_id
-from sitemonitor.api.scope import ClipQuery, KpiQuery, Scope, ScopeQuery, parse, scopes
+from sitemonitor.api.scope import Between, ClipQuery, KpiQuery, Scope, ScopeQuery, parse, scopes
 from sitemonitor.api.setup_views import OwnRows
 from sitemonitor.evidence import clips
 from sitemonitor.kpis import figures
@@ -148,11 +148,19 @@ class Kpis(Listed):
         return found
 
 
+@extend_schema_view(list=extend_schema(parameters=[Between]))
 class Corrections(OwnRows):
     queryset = Correction.objects.select_related("made_by", "undone_by")
     serializer_class = shapes.CorrectionSerializer
     filterset_class = by_id(Correction, "site", "machine", also=["kind"])
     writer = Role.MANAGER
+
+    def rows(self) -> QuerySet:
+        query, rows = parse(self.request, Between), super().rows()
+        if not query:
+            return rows
+        asked = ((scope.schedule.site, scope.within(ALWAYS)) for scope in scopes(self.request, query))
+        return rows.filter(reduce(or_, (queries.said_about(site, period) for site, period in asked), Q(pk__in=[])))
 
     def create(self, request: Request) -> Response:
         (form := self.get_serializer(data=request.data)).is_valid(raise_exception=True)

@@ -11,7 +11,9 @@ from sitemonitor.models.footage import Recording
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.sites import Site
 from sitemonitor.models.timeline import Reason
-from sitemonitor.periods import Period
+from sitemonitor.periods import DAY, Period
+
+MAX_TALLY_S = DAY
 
 
 class Correction(models.Model):

@@ -10,13 +10,12 @@ from recognition.cycles.rules import Rules
 from recognition.signals import MAX_GAP_S
 from sitemonitor.kpis.totals import Rows
 from sitemonitor.models import Correction, Cycle, Load, Machine, Reading, Setup, Source, State, Stop
-from sitemonitor.periods import DAY, HOUR, Period, edges, moment
+from sitemonitor.models.corrections import MAX_TALLY_S
+from sitemonitor.periods import HOUR, Period, edges, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import frozen, idling, readings, verdicts
 from sitemonitor.timeline.merging import Found, Timeline, merge
 from sitemonitor.timeline.stale import CONTEXT_S
-
-MAX_TALLY_S = DAY
 
 
 def cycle_row(one: Found) -> Cycle:

@@ -8,6 +8,7 @@ from django.db.models.functions import Least
 
 from recognition.video.reader import MAX_DURATION_S
 from sitemonitor.models import Correction, Cycle, Load, Machine, Recording, Site, Source, State, Stop, Summary, Track
+from sitemonitor.models.corrections import MAX_TALLY_S
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.periods import ALWAYS, DAY, Period, hull
 from sitemonitor.schedule import Schedule
@@ -106,9 +107,15 @@ def worth_showing(schedule: Schedule, spans: dict[Machine, list[Span]], period: 
     return hull([*seen, *(schedule.scheduled(period.elapsed()) if schedule.has_shifts else [])] or [period])
 
 
+def said_about(site: Site, period: Period) -> Q:
+    """Corrections in the period, and a tally that reaches into it, since that adds to its figures."""
+    from_before = Q(kind=Correction.Kind.TALLY, until__gt=period.start)
+    reach = Q(site=site, at__gte=period.widened(MAX_TALLY_S).start, at__lt=period.end)
+    return reach & (Q(at__gte=period.start) | from_before)
+
+
 def corrections(site: Site, period: Period) -> QuerySet[Correction]:
-    made = site.corrections.filter(at__gte=period.start, at__lt=period.end)
-    return made.select_related("machine", "made_by", "undone_by")
+    return Correction.objects.filter(said_about(site, period)).select_related("machine", "made_by", "undone_by")
 
 
 def extent(machines: Iterable[Machine]) -> Period | None:

@@ -5,7 +5,7 @@ import pytest
 from sitemonitor.actions import setups, sign_offs
 from sitemonitor.errors import Conflict
 from sitemonitor.schedule import Schedule
-from tests.product.helpers import DAY, T0, at, film, iso, make_camera, read, scene, script
+from tests.product.helpers import DAY, T0, at, csv_rows, film, iso, make_camera, read, scene, script
 
 STATES = [("working", 0, 200), ("idle", 200, 300), ("working", 300, 400)]
 MONDAY, TUESDAY = date(2025, 3, 3), date(2025, 3, 4)
@@ -230,3 +230,17 @@ def test_a_dump_that_is_new_on_a_signed_off_day_is_only_a_difference(api, admin_
     script(camera, machine, at("2025-03-04"), [("working", -99, 99)], [-5, 10])
     [[difference]] = sign_offs.differences(Schedule(site), [sign_off])
     assert (api.kpis(machine, to="2025-03-05")["cycles"], difference.latest.cycles) == (1, 1)
+
+
+def test_corrections_are_listed_by_period_and_a_tally_on_each_day_that_it_adds_to(api, admin_client, machine, analyze):
+    api.correct(machine, "reject", T0 + 20)
+    api.correct(machine, "tally", at("2025-03-03T22:00"), until="2025-03-04T06:00", cycles=80)
+    for day, kinds in ((3, ["reject", "tally"]), (4, ["tally"]), (5, [])):
+        asked = {"from": f"2025-03-0{day}", "to": f"2025-03-0{day + 1}"}
+        exported = csv_rows(admin_client.get(f"/sites/{machine.site_id}/report/corrections.csv?day={asked['from']}"))
+        assert [row["kind"] for row in api.rows("corrections", **asked)] == [row["kind"] for row in exported] == kinds
+
+
+def test_a_track_is_not_left_out_because_its_machine_was_forgotten(api, filmed):
+    assert api.send("corrections", kind="track", track=filmed.tracks.get().pk).status_code == 400
+    assert api.rows("cycles")
