@@ -28,8 +28,11 @@ class Placed(admin.ModelAdmin):
     list_display = ["__str__", "site"]
     list_filter = ["site"]
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["site"] if obj else []
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        # Disabled, not read-only: a form does not check a constraint on a field that it lacks.
+        form = super().get_form(request, obj, change, **options)
+        form.base_fields["site"].disabled = obj is not None
+        return form
 
 
 @admin.register(models.Machine)

@@ -15,7 +15,19 @@ from django.views.defaults import server_error
 
 from sitemonitor.actions import sign_offs
 from sitemonitor.models import Role
-from tests.product.helpers import DAY, T0, csv_rows, film, iso, make_camera, make_machine, make_member, scene, script
+from tests.product.helpers import (
+    DAY,
+    T0,
+    csv_rows,
+    film,
+    iso,
+    make_camera,
+    make_machine,
+    make_member,
+    make_site,
+    scene,
+    script,
+)
 
 PAGES = ["", "time/", "compare/", "review/", "report/", "sign-offs/"]
 WINDOWS = [
@@ -282,3 +294,16 @@ def test_the_export_of_cycles_has_a_row_for_each_that_counts(api, get, machine, 
     api.correct(machine, "reject", T0 + 50)
     assert csv_rows(get("report/cycles.csv")) == csv_rows(api.get("/api/v1/cycles/?format=csv"))
     assert [row["kind"] for row in csv_rows(get("report/uncounted.csv"))] == ["rejected", "abnormal"]
+
+
+def test_the_admin_refuses_a_name_that_is_taken_and_keeps_a_row_on_its_site(admin_client, site, machine):
+    other = make_machine(site, "Other")
+    url, values = f"/admin/sitemonitor/machine/{other.pk}/change/", {"idle_fuel_l_per_h": 3, "site": make_site().pk}
+    assert "already exists" in admin_client.post(url, {**values, "name": machine.name}).text
+    admin_client.post(url, {**values, "name": "New"})
+    assert site.machines.filter(name="New").exists()
+
+
+def test_a_report_of_two_days_says_which_day_an_hour_is_on(get, filmed):
+    assert '"row">3 Mar 08:00<' in get("report/?first=2025-03-03&last=2025-03-04").text
+    assert '"row">08:00<' in get("report/?day=2025-03-03").text
