@@ -11,7 +11,7 @@ BOX = ("x1", "y1", "x2", "y2")
 KEYPOINTS = ("tail", "boom_foot", "stick_joint", "bucket_joint", "teeth")
 POINTS = tuple(f"{name}_{axis}" for name in KEYPOINTS for axis in "xy")
 MAX_GAP_S = 5.0  # between samples further apart than this, the machine is unseen
-MOVED = 0.55  # a `motion` above this, in hundredths of the machine's size, is the machine's own
+MOVED = 0.45  # a `motion` above this, in hundredths of the machine's size, is the machine's own
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from recognition.signals import Signals, turn
 NEAR_S = 4  # an event gathers the belief of the seconds this near, and no other of its kind is this near
 LONGEST_CYCLE_S = 300  # bounds the look back from a dump to its dig
 LONGEST_BEND_S = 15
+SHOWN_ABNORMAL = 0.5  # the least confidence at which a wasted bend is shown
 DIG, SWING, DUMP, RETURN, ABNORMAL = (PHASES.index(name) for name in ("dig", "swing", "dump", "return", "abnormal"))
 
 
@@ -39,7 +40,8 @@ def find(signals: Signals, rules: Rules) -> Work:
     moved = moving(signals)[(np.searchsorted(signals.time, grid) - 1).clip(0, len(signals) - 2)]
     reading = Reading(grid, joints[:, 0], np.where(seen, phases.argmax(0), -1), moved)
     dumps, bends = (
-        _peaks(belief * seen, moved, least) for belief, least in zip(events, (rules.min_confidence, 0.5), strict=True)
+        _peaks(belief * seen, moved, least)
+        for belief, least in zip(events, (rules.min_confidence, SHOWN_ABNORMAL), strict=True)
     )
     cycles = [_cycle(reading, dumps[n - 1][0] if n else 0, *dump) for n, dump in enumerate(dumps)]
     spans = [_stretch(reading, at, ABNORMAL, LONGEST_BEND_S) for at, _, _ in bends]

@@ -9,15 +9,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from recognition import boxes
+from recognition.labels import Label
 from recognition.signals import BOX, JOINTS, POINTS, Signals
 from recognition.simulation import paint, props
 from recognition.simulation.excavator import Excavator, Pose
 from recognition.simulation.mesh import Mesh
 from recognition.simulation.render import Camera, Light, over, render
-from recognition.simulation.shifts import Habits, Shift, mixed_shift
+from recognition.simulation.shifts import DRIVE_S, Habits, Shift, mixed_shift
 from recognition.video.writer import write_video
 
-DRIVE_S, DRIVE_M = 7, 22  # a truck's way in or out
+DRIVE_M = 22
 
 
 class Crew:
@@ -105,6 +107,17 @@ class Scene:
             "machines": [self._truth(crew) for crew in self.crews],
         }
 
+    def labels(self, time: float) -> list[Label]:
+        """The exact boxes of the excavators, and of the trucks that are mostly in the picture."""
+        labels = []
+        for crew in self.crews:
+            for n, mesh in enumerate(crew.meshes(time)):
+                outline = self._in_picture(mesh.faces.reshape(-1, 3))
+                box = np.append(outline.min(0), outline.max(0))
+                if boxes.area(box.clip(0, 1)) > boxes.area(box) / 2:
+                    labels.append(Label("truck" if n else "excavator", box.clip(0, 1)))
+        return labels
+
     def signals(self, index: int = 0) -> Signals:
         """What perfect models would read off one crew, once a second."""
         crew, rows, previous = self.crews[index], [], None
@@ -139,7 +152,9 @@ class Scene:
             "at": self._in_picture(np.array([*crew.spot, 1.8])).round(3).tolist(),
             "dumps_s": dumps,
             "abnormal_s": [round(t, 1) for t in shift.abnormal if t < end],
-            "idle_s": [[round(a, 1), round(min(b, end), 1)] for a, b in shift.waits if min(b, end) - a >= 10],
+            "idle_s": [
+                [round(float(a), 1), round(float(min(b, end)), 1)] for a, b in shift.waits if min(b, end) - a >= 10
+            ],
             "loads": [len(passes) for passes in loads],
             "load_ends_s": [passes[-1] for passes in loads],
         }
@@ -180,5 +195,5 @@ def random_scene(seed: int, duration_s: float, machines: int = 1) -> Scene:
         for i in range(machines)
     ]
     return Scene(
-        crews, duration_s, seed, rng.uniform(0.15, 0.7), 24 * machines + rng.uniform(8, 30), (1280, 720), fps=2
+        crews, duration_s, seed, rng.uniform(0.15, 0.7), 24 * machines + rng.uniform(8, 30), (1280, 720), fps=1
     )

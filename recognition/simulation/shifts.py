@@ -10,6 +10,7 @@ from numpy.random import Generator
 TIMINGS = {"dig": (9.2, 0.35), "swing": (5.2, 0.35), "dump": (4.5, 0.3), "return": (5.2, 0.35)}
 ACTIVITIES = ("loading", "casting", "trenching", "levelling", "scraping", "travelling", "handling", "waiting")
 CHANNELS = ("slew", "height", "stick", "bucket", "travel")  # height is the bucket joint's; it decides the boom
+DRIVE_S = 7  # a truck's way in or out
 Timing = tuple[float, float]  # when in a move a joint starts and stops, as shares of the move
 
 
@@ -87,6 +88,8 @@ class Shift:
         return standing
 
     def loading(self, passes: int | None = None) -> None:
+        if self.loads and self.now < self.loads[-1][1] + DRIVE_S:  # the full truck has to make room
+            self.waiting(self._rng.uniform(DRIVE_S, 20))
         arrived, passes = self.now, passes or int(self._rng.integers(3, 7))
         height = self._rng.uniform(3.6, 5.8)
         for _ in range(passes):

@@ -12,7 +12,7 @@ from recognition.video.pose import Sighting
 
 SIDE = 128
 MARGIN = 1.35
-ANCHOR_S = 5  # a still machine is anchored anew this often, before light and camera drift add up
+ANCHOR_S = 7  # a still machine is anchored anew this often, before light and camera drift add up
 SMALLEST_PX = 150  # on a smaller machine, compression noise would pass for motion
 _GRID = np.mgrid[4:SIDE:8, 4:SIDE:8][::-1].reshape(2, -1).T
 _PIXELS = np.dstack(np.meshgrid(range(SIDE), range(SIDE))).astype(np.float32)

@@ -69,7 +69,7 @@ class Eyes:
             sighting = replace(self.look_at(picture, detection.box, detection.score), bending=detection.bending)
             if sighting.presence > MIN_PRESENCE and not any(same_machine(sighting, other) for other in excavators):
                 excavators.append(sighting)
-        return excavators, [d for d in found if d.kind == "truck"]
+        return excavators, [d for d in found if d.kind == "truck" and not any(_body_of(d, s) for s in excavators)]
 
     def look_at(self, picture: np.ndarray, box: np.ndarray, score: float = 0) -> Sighting:
         """A second look follows where the first shows that the box cut the machine or took in a neighbour."""
@@ -91,6 +91,13 @@ def belief(sighting: Sighting) -> float:
 
 def same_machine(a: Sighting, b: Sighting) -> bool:
     return bool(np.hypot(*(a.body - b.body)) < SAME_BODY * max(a.side, b.side))
+
+
+def _body_of(truck: Detection, excavator: Sighting) -> bool:
+    """An excavator's house on its wheels or tracks can pass for a truck."""
+    house = excavator.points[:2].mean(0)
+    centred = (np.abs(house - boxes.centre(truck.box)) < 0.3 * boxes.size(truck.box)).all()
+    return bool(centred and boxes.inside(truck.box, excavator.box) > 0.75 and truck.score < belief(excavator))
 
 
 def _part_of(detection: Detection, whole: Sighting) -> bool:

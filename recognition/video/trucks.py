@@ -4,15 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from recognition import boxes
+from recognition.signals import MAX_GAP_S
 from recognition.video.detector import Detection
+from recognition.video.pictures import shrink
 from recognition.video.pose import Sighting
 from recognition.video.sightings import SURE_TRUCK
 
-GONE_S = 12  # the arm hides a truck now and then; one missed for this long has left
-DRIVEN_OFF = 0.45  # a truck this many of its own sizes from where it stood begins a new visit
+SURE_HITS = 3  # sure sightings before a truck can take a load
+GONE_S = 3.5  # its place has been in plain view and empty for this long
+FORGOTTEN_S = 90  # the detector has missed it for this long, hidden or not
+HIDDEN = 0.5  # an excavator's box covers this share of it
+SAME_LOOK = 0.6  # its place still correlates this well with how it looked
+SAME_PLACE = 0.55  # or else it has driven off, and begins a new visit
+THUMBNAIL = (12, 12)
 
 
 @dataclass
@@ -20,7 +28,26 @@ class Visit:
     arrived_s: float
     seen_s: float
     box: list[float]
-    stand: list[float]  # its middle; follows slowly, as a drifting camera does
+    stand: list[float]  # where it stopped; follows slowly, as a drifting camera does
+    look: list[int]
+    sure: int = 1
+    empty_s: float = 0
+
+    def follow(self, time: float, truck: Detection, picture: np.ndarray) -> None:
+        stand, sure = np.array(self.stand), truck.score >= SURE_TRUCK
+        # A half-hidden truck gives a smaller box in the same place.
+        if sure and max(boxes.inside(truck.box, stand), boxes.inside(stand, truck.box)) < SAME_PLACE:
+            self.arrived_s, stand = time, truck.box
+        self.seen_s, self.box, self.look = time, truck.box.tolist(), _look(picture, truck.box)
+        self.stand, self.sure, self.empty_s = (0.85 * stand + 0.15 * truck.box).tolist(), self.sure + sure, 0
+
+    def miss(self, seconds: float, picture: np.ndarray, excavators: Sequence[Sighting]) -> None:
+        box = np.array(self.box)
+        then, now = (np.array(look, np.float32).reshape(THUMBNAIL) for look in (self.look, _look(picture, box)))
+        same = cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() > SAME_LOOK
+        hidden = any(boxes.inside(box, excavator.box) > HIDDEN for excavator in excavators)
+        if self.sure < SURE_HITS or not (same or hidden):
+            self.empty_s += seconds
 
 
 @dataclass
@@ -28,23 +55,22 @@ class Yard:
     visits: list[Visit] = field(default_factory=list)
     looked_s: float | None = None
 
-    def update(self, time: float, trucks: Sequence[Detection]) -> None:
-        arrival = -math.inf if self.looked_s is None else time
-        self.visits = [visit for visit in self.visits if time - visit.seen_s < GONE_S]
+    def update(
+        self, time: float, picture: np.ndarray, trucks: Sequence[Detection], excavators: Sequence[Sighting]
+    ) -> None:
+        arrival, step_s = (-math.inf, 0.0) if self.looked_s is None else (time, min(time - self.looked_s, MAX_GAP_S))
+        self.visits = [v for v in self.visits if v.empty_s < GONE_S and time - v.seen_s < FORGOTTEN_S]
         for truck in trucks:
             visit = max(self.visits, key=lambda v: boxes.iou(np.array(v.box), truck.box), default=None)
-            middle = boxes.centre(truck.box)
             if visit is None or boxes.iou(np.array(visit.box), truck.box) < 0.2:
                 if truck.score >= SURE_TRUCK:
-                    self.visits.append(Visit(arrival, time, truck.box.tolist(), middle.tolist()))
+                    self.visits.append(
+                        Visit(arrival, time, truck.box.tolist(), truck.box.tolist(), _look(picture, truck.box))
+                    )
             elif visit.seen_s < time:
-                if (
-                    np.hypot(*(middle - visit.stand)) > DRIVEN_OFF * boxes.size(truck.box).max()
-                    and truck.score >= SURE_TRUCK
-                ):
-                    visit.arrived_s, visit.stand = time, middle.tolist()
-                visit.seen_s, visit.box = time, truck.box.tolist()
-                visit.stand = (0.9 * np.array(visit.stand) + 0.1 * middle).tolist()
+                visit.follow(time, truck, picture)
+        for visit in (v for v in self.visits if v.seen_s < time):
+            visit.miss(step_s, picture, excavators)
         self.looked_s = time
 
     def standing_s(self, time: float, machine: Sighting) -> float:
@@ -56,7 +82,12 @@ class Yard:
             slack, side = 0.06 * machine.side, max(x2 - x1, y2 - y1)
             return x1 - slack < x < x2 + slack and y1 - 0.45 * machine.side < y < y2 and side > 0.2 * machine.side
 
-        nearest = min(
-            filter(under, self.visits), key=lambda v: np.hypot(*(boxes.centre(np.array(v.box)) - bucket)), default=None
-        )
+        below = [visit for visit in self.visits if visit.sure >= SURE_HITS and under(visit)]
+        nearest = min(below, key=lambda v: np.hypot(*(boxes.centre(np.array(v.box)) - bucket)), default=None)
         return time - nearest.arrived_s if nearest else math.nan
+
+
+def _look(picture: np.ndarray, box: np.ndarray) -> list[int]:
+    x1, y1, x2, y2 = box.astype(int)
+    patch = picture[y1 : y2 + 1, x1 : x2 + 1]
+    return list(cv2.cvtColor(shrink(patch, THUMBNAIL), cv2.COLOR_BGR2GRAY).tobytes())

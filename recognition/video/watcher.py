@@ -50,7 +50,7 @@ class Watcher:
         self.faults.note_usable(time)
         picture = brighten(frame.picture)
         excavators, trucks = eyes.look(picture, self._close_look_due(frame))
-        self.yard.update(time, trucks)
+        self.yard.update(time, picture, trucks, excavators)
         excavators = [s for s in excavators if not _within(s.body / picture.shape[1::-1], ignore)]
         pairs = self.tracker.match(
             time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
