@@ -7,14 +7,22 @@ import numpy as np
 from recognition.cycles.results import Interval, State
 from recognition.signals import JOINTS, MAX_GAP_S, MOVED, Signals, turn
 
-JOINT_MOVED = 0.12  # radians; decides where no two pictures could be compared, as from one file to the next
+CLEARLY_MOVED = 2 * MOVED  # less than this can be heavy compression, and counts only if the joints agree
+JOINT_MOVED = 0.1  # radians
+SLOW_STEPS = 3  # samples over which slow motion shows in the joints
 
 
 def moving(signals: Signals) -> np.ndarray:
     """Whether the machine moved between each sample and the next."""
-    joints = np.nan_to_num(np.abs(turn(np.diff(signals.columns(JOINTS), axis=0)))).max(1, initial=0) > JOINT_MOVED
-    pixels = signals["motion"][1:]
-    return np.where(np.isnan(pixels), joints, pixels > MOVED)
+    joints = signals.columns(JOINTS[:3])  # the bucket's reading is too noisy to tell
+
+    def turned(steps: int) -> np.ndarray:
+        earlier = (np.arange(1, len(joints)) - steps).clip(0)
+        recent = signals.time[1:] - signals.time[earlier] <= steps * MAX_GAP_S
+        return np.asarray(recent & (np.abs(turn(joints[1:] - joints[earlier])) > JOINT_MOVED).any(1))
+
+    pixels = signals["motion"][1:]  # unknown where no two pictures could be compared, as from one file to the next
+    return np.where(np.isnan(pixels), turned(1), (pixels > CLEARLY_MOVED) | ((pixels > MOVED) & turned(SLOW_STEPS)))
 
 
 def runs(flags: np.ndarray) -> list[tuple[int, int]]:

@@ -91,7 +91,7 @@ def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
         kept &= np.abs(time - u(0, LENGTH_S)) > u(2, 25)
     kept[:2] = True
     channels = dict(zip(JOINTS, _misread(rng, time, true).T, strict=True))
-    return Signals(time, channels | {"motion": 2 * MOVED * motion, "truck_s": np.where(truck, 0, np.nan)}).take(kept)
+    return Signals(time, channels | {"motion": 10 * MOVED * motion, "truck_s": np.where(truck, 0, np.nan)}).take(kept)
 
 
 def _example(rng: Generator, shift: Shift) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -33,10 +33,11 @@ class Visit:
     sure: int = 1
     empty_s: float = 0
 
-    def follow(self, time: float, truck: Detection, picture: np.ndarray) -> None:
+    def follow(self, time: float, truck: Detection, picture: np.ndarray, excavators: Sequence[Sighting]) -> None:
         stand, sure = np.array(self.stand), truck.score >= SURE_TRUCK
-        # A half-hidden truck gives a smaller box in the same place.
-        if sure and max(boxes.inside(truck.box, stand), boxes.inside(stand, truck.box)) < SAME_PLACE:
+        # Behind an excavator, a truck gives a smaller box, or one that has slid onto the excavator.
+        least = SAME_PLACE / 4 if _hidden(truck.box, excavators) or _hidden(stand, excavators) else SAME_PLACE
+        if sure and max(boxes.inside(truck.box, stand), boxes.inside(stand, truck.box)) < least:
             self.arrived_s, stand = time, truck.box
         self.seen_s, self.box, self.look = time, truck.box.tolist(), _look(picture, truck.box)
         self.stand, self.sure, self.empty_s = (0.85 * stand + 0.15 * truck.box).tolist(), self.sure + sure, 0
@@ -45,8 +46,7 @@ class Visit:
         box = np.array(self.box)
         then, now = (np.array(look, np.float32).reshape(THUMBNAIL) for look in (self.look, _look(picture, box)))
         same = cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() > SAME_LOOK
-        hidden = any(boxes.inside(box, excavator.box) > HIDDEN for excavator in excavators)
-        if self.sure < SURE_HITS or not (same or hidden):
+        if self.sure < SURE_HITS or not (same or _hidden(box, excavators)):
             self.empty_s += seconds
 
 
@@ -68,7 +68,7 @@ class Yard:
                         Visit(arrival, time, truck.box.tolist(), truck.box.tolist(), _look(picture, truck.box))
                     )
             elif visit.seen_s < time:
-                visit.follow(time, truck, picture)
+                visit.follow(time, truck, picture, excavators)
         for visit in (v for v in self.visits if v.seen_s < time):
             visit.miss(step_s, picture, excavators)
         self.looked_s = time
@@ -85,6 +85,10 @@ class Yard:
         below = [visit for visit in self.visits if visit.sure >= SURE_HITS and under(visit)]
         nearest = min(below, key=lambda v: np.hypot(*(boxes.centre(np.array(v.box)) - bucket)), default=None)
         return time - nearest.arrived_s if nearest else math.nan
+
+
+def _hidden(box: np.ndarray, excavators: Sequence[Sighting]) -> bool:
+    return any(boxes.inside(box, excavator.box) > HIDDEN for excavator in excavators)
 
 
 def _look(picture: np.ndarray, box: np.ndarray) -> list[int]:
