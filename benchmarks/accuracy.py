@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("what", choices=["scenes", "far", "weak"])
     parser.add_argument("photos", type=Path, nargs="?")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seeds", type=int, nargs=2, default=[200, 224], metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=[200, 226], metavar=("FIRST", "END"))
     args = parser.parse_args()
     args.out.mkdir(exist_ok=True)
     if args.what == "far":
