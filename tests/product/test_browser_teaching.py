@@ -1,6 +1,7 @@
 """Teaching a camera in Chromium, against the real server and workers, with a model that really trains."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -93,7 +94,8 @@ def test_teaching_a_camera(product, tab, video):
     click(tab, "Read again")
     expect(tab.locator("[data-read-with]")).to_contain_text("from 6 frames", timeout=LONG_MS)
     after = tab.locator("[data-read-with]").inner_text()
-    assert [word in before for word in after.split()[-3:]] == [False, False, True]  # detector, pose, rhythm
+    fingerprints = [set(re.findall(r"\b[0-9a-f]{12}\b", text)) for text in (before, after)]
+    assert [len(found) for found in fingerprints] == [2, 2] and not set.intersection(*fingerprints)  # detector, pose
 
     tab.set_viewport_size({"width": 390, "height": 844})
     for url in (comparison, f"{product.url}/sites/1/teach/frames/1/", teaching):
