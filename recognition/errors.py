@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,3 +15,9 @@ def naming(file: Path) -> Iterator[None]:
         yield
     except BadInput as error:
         raise BadInput(f"{file}: {error}") from None
+
+
+def check_writable(out: Path) -> None:
+    """Refuse an output path before the long work that would fill it."""
+    if out.is_dir() or not os.access(out.parent, os.W_OK):
+        raise BadInput(f"{out}: cannot write a file there")

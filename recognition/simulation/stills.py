@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from recognition.labels import CLASSES
 from recognition.simulation import paint, props
 from recognition.simulation.excavator import Excavator, Pose
 from recognition.simulation.mesh import Mesh, circle, column
 from recognition.simulation.render import Camera, Light, render
 
-EXCAVATOR, TRUCK, OTHER_MACHINE, SCENERY = range(4)
+EXCAVATOR, TRUCK, OTHER_MACHINE = map(CLASSES.index, ("excavator", "truck", "other_machine"))
+SCENERY = len(CLASSES)
 SUBJECT_PX = 240
 
 

@@ -15,7 +15,7 @@ from recognition import boxes
 from recognition.errors import BadInput, naming
 from recognition.labels import CLASSES, IMAGE_SUFFIXES, Label, from_yolo, kind_of, to_yolo
 from recognition.signals import POINTS
-from recognition.simulation.stills import Still
+from recognition.simulation.stills import EXCAVATOR, Still
 from recognition.video.pictures import read_picture, shrink
 
 KEYPOINT_LABELS = Path(__file__).with_name("keypoints.csv")
@@ -92,7 +92,7 @@ def subjects(photos: Iterable[Photo]) -> Iterator[Still]:
 
 def posed(photos: Iterable[Photo]) -> list[Still]:
     """The excavators that have keypoints."""
-    return [s for s in subjects(photos) if s.boxes[0, 0] == 0 and np.isfinite(s.keypoints).any()]
+    return [s for s in subjects(photos) if s.boxes[0, 0] == EXCAVATOR and np.isfinite(s.keypoints).any()]
 
 
 def _model_labels(name: str, label: Label) -> tuple[np.ndarray, float]:

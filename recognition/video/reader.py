@@ -22,6 +22,7 @@ MAX_PIXELS = 8192 * 4608
 MAX_DURATION_S = 7 * 24 * 3600
 MAX_GROUP_S, MAX_GROUP_PACKETS = 12, 3000
 WORKING_SIDE = 1920
+NO_PICTURE = "the video is damaged: no picture can be decoded"
 
 
 @dataclass(frozen=True)
@@ -214,4 +215,4 @@ def _first(video: Video, at_s: float) -> np.ndarray:
 
     for frame in video.frames(choose, max(0, min(at_s, video.stated_duration_s or at_s) - 1)):
         return frame.picture
-    raise BadInput("the video is damaged: no picture can be decoded")
+    raise BadInput(NO_PICTURE)

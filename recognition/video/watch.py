@@ -8,7 +8,7 @@ from pathlib import Path
 from recognition.errors import BadInput
 from recognition.signals import Signals
 from recognition.video.pictures import Polygon, shrink
-from recognition.video.reader import Frame, open_video
+from recognition.video.reader import NO_PICTURE, Frame, open_video
 from recognition.video.sampling import ahead, samples
 from recognition.video.sightings import Eyes
 from recognition.video.view import clock
@@ -53,6 +53,6 @@ def pieces(watcher: Watcher, frames: Iterable[Frame], eyes: Eyes, ignore: Sequen
 
 def last_piece(watcher: Watcher, end_s: float, warnings: Sequence[str] = ()) -> Piece:
     if watcher.time is None:
-        raise BadInput("the video is damaged: no picture can be decoded")
+        raise BadInput(NO_PICTURE)
     watcher.faults.note_usable(end_s)
     return Piece(end_s, watcher.hand_over(), watcher.checkpoint(), [*warnings, *watcher.faults.advice()], last=True)

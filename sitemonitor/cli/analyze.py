@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from recognition.analysis import Analysis, gather
 from recognition.cycles.loads import group_loads
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
-from recognition.errors import BadInput, naming
+from recognition.errors import BadInput, check_writable, naming
 from recognition.signals import Signals
 from recognition.video.overlay import write_clip
 from recognition.video.reader import open_video
@@ -24,7 +23,7 @@ from recognition.video.watch import watch
 def run(args: Namespace) -> None:
     eyes = Eyes.load(args.model, dict(args.classes))
     if args.annotate:
-        _check_writable(args.annotate, args.file)
+        _check_target(args.annotate, args.file)
     with naming(args.file):
         with open_video(args.file) as video:
             duration_s = video.stated_duration_s
@@ -43,11 +42,10 @@ def run(args: Namespace) -> None:
             _annotate(args.file, args.annotate, analysis)
 
 
-def _check_writable(out: Path, source: Path) -> None:
+def _check_target(out: Path, source: Path) -> None:
     if out.exists() and source.exists() and out.samefile(source):
         raise BadInput(f"{out}: the annotated video would overwrite the original")
-    if out.is_dir() or not os.access(out.parent, os.W_OK):
-        raise BadInput(f"{out}: cannot write a file there")
+    check_writable(out)
 
 
 def _annotate(source: Path, out: Path, analysis: Analysis) -> None:

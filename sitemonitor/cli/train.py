@@ -1,19 +1,18 @@
 import importlib
-import os
 from argparse import Namespace
 from pathlib import Path
 
 from tqdm import tqdm
 
-from recognition.errors import BadInput, naming
+from recognition.errors import BadInput, check_writable, naming
 from recognition.runtime import SHIPPED, Model
+from recognition.simulation.stills import EXCAVATOR
 from recognition.training.photos import Photo, posed, read_photos
 from recognition.training.plan import Plan
 
 
 def run(args: Namespace) -> None:
-    if args.out.is_dir() or not os.access(args.out.parent, os.W_OK):
-        raise BadInput(f"{args.out}: cannot write a file there")
+    check_writable(args.out)
     if not 0 < args.minutes < 1e5:
         raise BadInput("--minutes must be above 0")
     data = [] if args.method == "rhythm" else [_photos(args)]  # rhythm learns from simulated signals alone
@@ -43,7 +42,7 @@ def _start(args: Namespace) -> Path | None:
 def _photos(args: Namespace) -> list[Photo]:
     photos = [photo for photo in read_photos(args.data) if not (args.general and photo.held_out)]
     folders = ", ".join(map(str, args.data)) or "no folder given"
-    if not any(0 in photo.boxes[:, 0] for photo in photos):
+    if not any(EXCAVATOR in photo.boxes[:, 0] for photo in photos):
         raise BadInput(f"{folders}: no excavator is labelled")
     if args.method == "pose" and not posed(photos):
         raise BadInput(f"{folders}: no excavator has keypoints, which pose learns from")
