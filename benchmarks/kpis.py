@@ -124,8 +124,8 @@ def add_footage(cursor, days):
         SELECT start, "end", id, camera_id, 0, 1, 'only', '[]', '[]', '[]' FROM sitemonitor_recording"""
     )
     cursor.execute(
-        """INSERT INTO sitemonitor_reading (start, "end", camera_id, machine_id, work, stale, version)
-        SELECT start, "end", camera_id, camera_id, '', 0, 0 FROM sitemonitor_recording"""
+        """INSERT INTO sitemonitor_reading (start, "end", camera_id, machine_id, work, stale, version, counted_with)
+        SELECT start, "end", camera_id, camera_id, '', 0, 0, '' FROM sitemonitor_recording"""
     )
 
 
