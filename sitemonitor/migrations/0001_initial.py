@@ -1277,6 +1277,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("needs_binding", True)), fields=["camera", "end"], name="unbound_recordings"
             ),
         ),
+        migrations.AddIndex(
+            model_name="recording",
+            index=models.Index(
+                condition=models.Q(("warnings", []), _negated=True), fields=["camera", "end"], name="warned_recordings"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="setup",
             constraint=models.UniqueConstraint(fields=("machine", "valid_from"), name="one_setup_per_day"),

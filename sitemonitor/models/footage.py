@@ -58,6 +58,7 @@ class Recording(Spanning):
             models.Index(fields=["camera", "end"]),
             models.Index(fields=["camera", "status"]),
             models.Index(fields=["camera", "end"], condition=models.Q(needs_binding=True), name="unbound_recordings"),
+            models.Index(fields=["camera", "end"], condition=~models.Q(warnings=[]), name="warned_recordings"),
         ]
 
     def __str__(self) -> str:
