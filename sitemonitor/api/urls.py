@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from sitemonitor.api import setup_views, timeline_views
+from sitemonitor.api import live_routes, operations_routes, sensors_routes, setup_views, timeline_views
 
 router = SimpleRouter()
 for prefix, view in {
@@ -20,12 +20,18 @@ for prefix, view in {
     "states": timeline_views.States,
     "kpis": timeline_views.Kpis,
     "corrections": timeline_views.Corrections,
+    **sensors_routes.VIEWS,
+    **live_routes.VIEWS,
+    **operations_routes.VIEWS,
 }.items():
     router.register(prefix, view, basename=prefix)
 
 app_name = "api"
 urlpatterns = [
     *router.urls,
+    *sensors_routes.urlpatterns,
+    *live_routes.urlpatterns,
+    *operations_routes.urlpatterns,
     path("clip/", timeline_views.Clip.as_view(), name="clip"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),

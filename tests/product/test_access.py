@@ -15,11 +15,13 @@ from sitemonitor.actions import corrections, sign_offs
 from sitemonitor.models import Recording, Role
 from sitemonitor.periods import moment
 from tests.product.helpers import T0, iso, make_camera, make_frame, make_machine, make_member, make_site
+from tests.product.matrix import live, operations, sensors
+from tests.product.matrix.levels import ADMIN, ANYONE, API, MANAGER, SECRET, SITE, SUPERUSER, USER, VIEWER
 
-ANYONE, USER, VIEWER, MANAGER, ADMIN, SUPERUSER = range(6)
-SITE, API = "/sites/{site}/", "/api/v1/"
+AREAS = (sensors, live, operations)
 SPAN = f"from={T0}&to={T0 + 2}"
 MATRIX = [
+    *(row for area in AREAS for row in area.MATRIX),
     (ANYONE, "get", "/healthz"),
     (ANYONE, "get post", "/sign-in/"),
     (USER, "post", "/sign-out/"),
@@ -90,7 +92,6 @@ MATRIX = [
     (MANAGER, "delete", API + "corrections/{correction}/"),
 ]
 CASES = [(least, method, path) for least, methods, path in MATRIX for method in methods.split()]
-SECRET = "Confidential"
 
 
 @pytest.fixture
@@ -120,12 +121,15 @@ def ids(admin_user, site, machine, camera, filmed, video):
         "job": camera.jobs.create(kind="pick", status="failed", note=SECRET),
         "sign_off": sign_offs.close(admin_user, site, moment(0).date(), moment(0).date()),
     }
+    for area in AREAS:
+        rows |= area.rows(rows)
     return {name: row.pk for name, row in rows.items()}
 
 
 def body(path, ids):
     """Valid for the API, so that only the lack of permission can be what refuses it."""
     return {
+        **{name: data for area in AREAS for name, data in area.bodies(ids).items()},
         "sites": {"name": "N", "time_zone": "UTC"},
         "machines": {"site": ids["site"], "name": "N", "bucket_m3": 1},
         "cameras": {"site": ids["site"], "name": "N"},

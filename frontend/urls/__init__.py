@@ -3,9 +3,13 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from frontend.forms.accounts import SignInForm
+from frontend.urls import live, operations, sensors
 from frontend.views import accounts, dashboards, model_sets, recordings, reports, review, setup, teaching
 
 on_site = [
+    *sensors.on_site,
+    *live.on_site,
+    *operations.on_site,
     path("", dashboards.site, name="site"),
     path("machines/<int:pk>/", dashboards.machine, name="machine"),
     path("time/", dashboards.time, name="time"),
@@ -62,6 +66,9 @@ urlpatterns = [
     path("sites/new/", accounts.new_site, name="new-site"),
     path("sites/demo/", accounts.add_demo, name="add-demo"),
     path("sites/<int:site_id>/", include(on_site)),
+    *sensors.urlpatterns,
+    *live.urlpatterns,
+    *operations.urlpatterns,
     path("api/v1/", include("sitemonitor.api.urls")),
     path("admin/", admin.site.urls),
 ]

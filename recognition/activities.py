@@ -1,0 +1,74 @@
+"""A recognizer's own labels, and the one table that says what each means for a machine's timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognition.cycles.results import Cycle, Interval, Span, State, Work
+from recognition.cycles.states import merged
+
+LONGEST_CARRY_S = 300.0  # from the end of a dig to its dump
+
+
+@dataclass(frozen=True)
+class Activity(Span):
+    activity: str
+
+
+@dataclass(frozen=True)
+class Meaning:
+    state: State = "working"
+    phase: str | None = None
+
+
+_SPELLINGS = {
+    Meaning("idle"): "idle, idling, waiting, stationary",
+    Meaning("off"): "off, engine off",
+    Meaning(phase="dig"): "digging, dig, excavating, excavation",
+    Meaning(phase="swing"): "swinging, swing, hauling",
+    Meaning(phase="dump"): "dumping, dump, unloading",
+    Meaning(phase="return"): "returning, return",
+}
+MEANINGS = {name: meaning for meaning, names in _SPELLINGS.items() for name in names.split(", ")}
+
+
+def meaning(activity: str) -> Meaning:
+    """Any other activity is work outside a cycle."""
+    return MEANINGS.get(activity.strip().lower().replace("_", " "), Meaning())
+
+
+def spans(edges: np.ndarray, which: np.ndarray, names: Sequence[str]) -> list[Activity]:
+    """Joins steps into activities. Step i lasts from edges[i] to edges[i + 1]; one below 0 has no activity."""
+    firsts = np.flatnonzero(np.diff(which, prepend=-2))
+    return [
+        Activity(float(edges[first]), float(edges[last]), names[which[first]])
+        for first, last in zip(firsts, np.append(firsts, len(which))[1:], strict=True)
+        if which[first] >= 0
+    ]
+
+
+def work_from(activities: Sequence[Activity], start: float, end: float, idle_s: float) -> Work:
+    """For a source with no joints to decode. A dump that follows a dig is a cycle, and a short pause is work.
+
+    Give it the activities from LONGEST_CARRY_S before `start` to `idle_s` after `end`."""
+    work, dig, now = Work(), None, start
+    for one in activities:
+        meant = meaning(one.activity)
+        dump_s = (one.start_s + one.end_s) / 2
+        if meant.phase == "dig":
+            dig = one
+        elif meant.phase == "dump" and dig:
+            if start <= dump_s < end and one.start_s - dig.end_s <= LONGEST_CARRY_S:
+                work.cycles.append(
+                    Cycle(
+                        dig.start_s, one.end_s, dump_s, dig_s=dig.end_s - dig.start_s, dumping_s=one.end_s - one.start_s
+                    )
+                )
+            dig = None
+        state = "working" if meant.state == "idle" and one.end_s - one.start_s < idle_s else meant.state
+        first, last = (min(max(moment, now), end) for moment in (one.start_s, one.end_s))
+        work.states += [Interval(now, first, "unseen"), Interval(first, last, state)]
+        now = last
+    work.states = merged([*work.states, Interval(now, end, "unseen")])
+    return work

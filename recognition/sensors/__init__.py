@@ -1,0 +1,1 @@
+"""Sensor logs to cycles and activities."""

@@ -1,0 +1,1 @@
+"""The tasks of live cameras and recorder files."""

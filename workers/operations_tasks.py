@@ -1,0 +1,1 @@
+"""The tasks of alerts and the state of the installation."""

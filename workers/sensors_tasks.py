@@ -1,0 +1,1 @@
+"""The tasks of sensor streams, crews and point clouds."""
