@@ -26,10 +26,10 @@ class Doubt:
     labels: list[Label]
 
 
-def least_sure(path: Path | str, count: int, eyes: Eyes) -> list[Doubt]:
+def least_sure(path: Path | str, count: int, eyes: Eyes, fps: float | None = None) -> list[Doubt]:
     """Up to `count` frames in time order: the worst of each equal stretch of the video, so that they differ."""
     worst: dict[int, Doubt] = {}
-    with open_video(path) as video:
+    with open_video(path, fps) as video:
         stretch_s = max(video.stated_duration_s or 600, 1) / count
         step_s = max(stretch_s / LOOKS_PER_PICK, 0.5)
 

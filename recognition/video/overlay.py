@@ -69,6 +69,7 @@ def write_clip(
     max_width: int = 1280,
     draw: bool = True,
     progress: Callable[[float], object] = lambda time: None,
+    fps: float | None = None,
 ) -> None:
     """Write H.264 in MP4, whose time 0 is `start_s`. `tracks` and `dumps` are by label, in the file's seconds."""
     markers = [
@@ -87,7 +88,7 @@ def write_clip(
             progress(frame.time)
             yield frame.time - start_s, picture
 
-    with open_video(path) as video:
+    with open_video(path, fps) as video:
         write_video(out_path, pictures())
 
 

@@ -16,13 +16,19 @@ from recognition.errors import BadInput
 
 # No playlists or image patterns: those would open other files or addresses.
 FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,gif,ogg,dhav,mxf,h264,hevc"
+RAW = ("h264", "hevc")
 INDEXED = ("mov", "matroska")  # seeking is exact in these
 SKIPPABLE = {"h264", "hevc", "mpeg4", "mpeg2video", "mjpeg", "vp8", "vp9"}  # a key frame needs no earlier frame
 MAX_PIXELS = 8192 * 4608
 MAX_DURATION_S = 7 * 24 * 3600
 MAX_GROUP_S, MAX_GROUP_PACKETS = 12, 3000
+MIN_FPS, MAX_FPS = 0.2, 240
 WORKING_SIDE = 1920
 NO_PICTURE = "the video is damaged: no picture can be decoded"
+
+
+class NeedsRate(BadInput):
+    """The file has no timestamps. It can be read once the user gives its frame rate."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,15 @@ Chooser = Callable[[Group], list[float]]
 
 
 class Video:
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: InputContainer, fps: float | None = None) -> None:
         streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
         if not streams:
             raise BadInput("the file holds no video")
-        if container.format.name in ("h264", "hevc"):
-            raise BadInput("a raw stream has no timestamps; export it from the recorder as MP4 or MKV")
+        self._fps = fps if container.format.name in RAW else None
+        if container.format.name in RAW and fps is None:
+            raise NeedsRate("a raw stream has no timestamps; give the frame rate that the camera recorded at")
+        if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+            raise BadInput(f"the frame rate must be from {MIN_FPS} to {MAX_FPS} a second")
         self._container, self._stream = container, streams[0]
         if self._stream.codec_context is None:
             raise BadInput("the video's codec is not supported")
@@ -73,7 +82,7 @@ class Video:
         stated = (
             self._stream.duration * self._tick if self._stream.duration else (container.duration or 0) / av.time_base
         )
-        self.stated_duration_s = stated or None
+        self.stated_duration_s = None if self._fps else stated or None
         if self._indexed and stated > MAX_DURATION_S:
             raise BadInput("the video is longer than the limit of 7 days")
         self.end_s = 0.0  # how far it has been read
@@ -147,8 +156,10 @@ class Video:
         if self._indexed and origin is not None and start_s > 0:
             self._container.seek(origin + int(max(0, start_s - MAX_GROUP_S) / self._tick), stream=self._stream)
         with suppress(av.FFmpegError):  # a cut-off file ends here, and its readable part counts
-            for packet in self._container.demux(self._stream):
+            for n, packet in enumerate(self._container.demux(self._stream)):
                 stamp = packet.dts if packet.pts is None else packet.pts
+                if self._fps:
+                    stamp = round(n / self._fps / self._tick)
                 if stamp is None or not packet.size:
                     continue
                 origin = stamp if origin is None else origin
@@ -170,7 +181,8 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path | str) -> Iterator[Video]:
+def open_video(path: Path | str, fps: float | None = None) -> Iterator[Video]:
+    """`fps` dates the frames of a raw stream. A file with timestamps of its own goes by those."""
     try:
         file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -194,18 +206,18 @@ def open_video(path: Path | str) -> Iterator[Video]:
                 ) from None
             raise BadInput("not a video, or too damaged to open") from None
         with container:
-            yield Video(container)
+            yield Video(container, fps)
 
 
-def probe(path: Path | str) -> VideoInfo:
-    with open_video(path) as video:
+def probe(path: Path | str, fps: float | None = None) -> VideoInfo:
+    with open_video(path, fps) as video:
         height, width = _first(video, 0).shape[:2]
         return VideoInfo(video.stated_duration_s, width, height, video.created_at)
 
 
-def still(path: Path | str, at_s: float) -> np.ndarray:
+def still(path: Path | str, at_s: float, fps: float | None = None) -> np.ndarray:
     """The first readable picture from a moment on, or the last one of a video that ends sooner."""
-    with open_video(path) as video:
+    with open_video(path, fps) as video:
         return _first(video, at_s)
 
 
