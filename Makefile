@@ -1,15 +1,20 @@
 PYTHON ?= python3
 PORT ?= 8000
+JOBS ?= 2
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PARALLEL = --numprocesses $(JOBS) --dist worksteal
 
 .PHONY: run test check
 
 run: .venv/.run
 	$(BIN)/sitemonitor serve --port $(PORT)
 
+# With a process on each core, more threads in each would only wait for one another.
+test: export OMP_NUM_THREADS = 1
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
+	$(BIN)/python -m tests.on_postgresql $(PARALLEL) tests/product
 
 check: .venv/.test
 	$(BIN)/ruff check .

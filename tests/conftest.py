@@ -1,7 +1,11 @@
+import fcntl
+import hashlib
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from recognition.simulation.scenes import demo_scene
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -19,3 +23,32 @@ def installed():
         return str(path)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def demo_video(pytestconfig):
+    """Gives the demo scene of a length as a file, which is rendered again only when the code that draws it changes."""
+    sources = [*pytestconfig.rootpath.glob("recognition/simulation/*.py")]
+    sources.append(pytestconfig.rootpath / "recognition/video/writer.py")
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:12]
+    folder = pytestconfig.cache.mkdir("videos")
+
+    def rendered(seconds):
+        path, draft = folder / f"{digest}-{seconds}.mp4", folder / "draft.mp4"
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                demo_scene(seconds).write(draft)
+                draft.rename(path)
+        return path
+
+    return rendered
+
+
+def pytest_collection_modifyitems(config, items):
+    """A run on another database repeats the tests that would notice: those that use it in this process."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        uses = {"db", "transactional_db"}
+        kept = [item for item in items if uses & {*item.fixturenames} or item.get_closest_marker("django_db")]
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = kept

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from recognition.simulation.scenes import demo_scene
-from tests.product import helpers
+from tests.product import helpers, servers
 from tests.product.servers import Product
 
 
@@ -35,11 +35,28 @@ def filmed(camera):
 
 
 @pytest.fixture(scope="session")
-def video(tmp_path_factory):
+def video(demo_video, tmp_path_factory):
     """A rendered video of a little over two minutes, and the truth about its machine."""
-    scene, path = demo_scene(130), tmp_path_factory.mktemp("video") / "pit_20250303_080000.mp4"
-    scene.write(path)
-    return path, scene.truth()["machines"][0]
+    path = shutil.copy(demo_video(130), tmp_path_factory.mktemp("video") / "pit_20250303_080000.mp4")
+    return path, demo_scene(130).truth()["machines"][0]
+
+
+@pytest.fixture(scope="session")
+def postgres(installed):
+    with servers.Postgres(installed(servers.postgres_programs(), "PostgreSQL")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis(installed):
+    with servers.Redis(installed(shutil.which("redis-server"), "Redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def shared(postgres, redis):
+    """The variables that put a `Product` on an empty PostgreSQL database and an empty Redis."""
+    return {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
 
 
 @pytest.fixture

@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+import uuid
+from contextlib import closing
 from pathlib import Path
 
+import psycopg2
 import requests
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
@@ -28,11 +30,16 @@ def eventually(check, seconds=300):
     return result
 
 
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Product:
     """`sitemonitor serve`, with its web server and Celery worker."""
 
-    def __init__(self, folder, **env):
-        self.port = free_port()
+    def __init__(self, folder, *options, **env):
+        self.port, self.options = free_port(), options
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {
             **os.environ,
@@ -46,7 +53,7 @@ class Product:
 
     def __enter__(self):
         with self.log.open("w") as log:
-            command = [*MANAGE, "serve", "--port", str(self.port)]
+            command = [*MANAGE, "serve", "--port", str(self.port), *self.options]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         eventually(lambda: self.process.poll() is not None or "is running" in self.log.read_text())
         assert self.process.poll() is None, self.log.read_text()
@@ -86,32 +93,65 @@ def postgres_programs():
     return found[-1] and Path(found[-1]).resolve().parent
 
 
-@contextmanager
-def postgres(programs):
-    user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
+class Postgres:
+    """A server with nothing in it. `url` is its first database."""
 
-        def run(program, *arguments):
-            subprocess.run(
-                [f"{programs}/{program}", "-D", f"{folder}/db", *arguments], user=user, cwd=folder, check=True
-            )
+    USER = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
 
-        port = free_port()
-        run("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8")
-        run("pg_ctl", "-l", f"{folder}/log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}", "start")
-        try:
-            yield f"postgres://test@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+    def __init__(self, programs):
+        self.programs, self.port = programs, free_port()
+        self.url = f"postgres://test@127.0.0.1:{self.port}/postgres"
+
+    def __enter__(self):
+        self.folder = tempfile.mkdtemp()
+        if self.USER:
+            shutil.chown(self.folder, self.USER)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def _run(self, program, *arguments):
+        command = [f"{self.programs}/{program}", "-D", f"{self.folder}/db", *arguments]
+        subprocess.run(command, user=self.USER, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self._run("pg_ctl", "-l", "log", "-o", f"-F -h 127.0.0.1 -p {self.port} -k {self.folder}", "start")
+
+    def stop(self):
+        """Without a word to its clients, as in a crash."""
+        self._run("pg_ctl", "-m", "immediate", "stop")
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with closing(psycopg2.connect(self.url)) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url.removesuffix("postgres") + name
 
 
-@contextmanager
-def redis(program):
-    port = free_port()
-    with subprocess.Popen([program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]) as server:
-        try:
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.terminate()
+class Redis:
+    """It saves nothing, so it starts again empty."""
+
+    def __init__(self, program):
+        self.program, self.port = program, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        eventually(lambda: listens(self.port))
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()

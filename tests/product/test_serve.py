@@ -1,13 +1,10 @@
 """The real processes: web server, Celery worker, and PostgreSQL and Redis where they are set."""
 
 import json
-import shutil
 import subprocess
-from contextlib import ExitStack
 
 import pytest
 
-from tests.product import servers
 from tests.product.helpers import T0, at
 from tests.product.servers import Product, eventually
 
@@ -38,14 +35,8 @@ def assert_counted(product, machine, path):
     assert product.session.get(cycles[0]["clip"]).headers["Content-Type"] == "video/mp4"
 
 
-def test_the_contract_on_postgresql_and_redis(installed, tmp_path, video):
-    programs = installed(servers.postgres_programs(), "PostgreSQL"), installed(shutil.which("redis-server"), "Redis")
-    with ExitStack() as stack:
-        database, broker = (
-            stack.enter_context(servers.postgres(programs[0])),
-            stack.enter_context(servers.redis(programs[1])),
-        )
-        product = stack.enter_context(Product(tmp_path / "data", DATABASE_URL=database, REDIS_URL=broker))
+def test_the_contract_on_postgresql_and_redis(shared, tmp_path, video):
+    with Product(tmp_path / "data", **shared) as product:
         machine, camera = set_up(product)
         bad, good = upload(product, camera, b"not a video"), upload(product, camera, video[0].read_bytes())
         assert [product.finished(one)["status"] for one in (bad, good)] == ["failed", "done"]
