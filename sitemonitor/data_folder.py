@@ -14,11 +14,11 @@ def prepare(folder: Path) -> Path:
     return folder.resolve()
 
 
-def secret_key(folder: Path) -> str:
-    path = folder / "secret-key"
+def token(path: Path) -> str:
+    """The random text in a file, which the first process to ask for it writes."""
     if not path.exists():
-        # Linking a finished file leaves one whole key when two processes start at once.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, contextlib.suppress(FileExistsError):
+        # Linking a finished file leaves one whole token when two processes start at once.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
             print(secrets.token_urlsafe(48), file=draft, flush=True)
             os.link(draft.name, path)
     return path.read_text().strip()

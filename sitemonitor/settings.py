@@ -7,18 +7,28 @@ from urllib.parse import quote, urlsplit
 
 import dj_database_url
 
-from sitemonitor.data_folder import prepare, secret_key
+from sitemonitor import environment
+from sitemonitor.data_folder import prepare, token
 
 DATA_DIR = prepare(Path(os.environ.get("SITEMONITOR_DATA", "data")))
-SECRET_KEY = secret_key(DATA_DIR)
+SECRET_KEY = os.environ.get("SITEMONITOR_SECRET_KEY") or token(DATA_DIR / "secret-key")
 
 # The address that people type, where a proxy stands in front.
 PUBLIC_URL = os.environ.get("SITEMONITOR_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([str(urlsplit(PUBLIC_URL).hostname)] if PUBLIC_URL else [])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+TRUSTED_PROXY = os.environ.get("SITEMONITOR_PROXY") or "127.0.0.1"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+if SECURE_SSL_REDIRECT:
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    # Programs beside the server call these in plain HTTP. A redirect would come after their token anyway.
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$", "^api/"]
+    # Under the year that browsers' built-in lists ask for, so the name cannot be put on one against its owner's will.
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{quote(str(DATA_DIR))}/sitemonitor.sqlite3")}
+_SQLITE_URL = f"sqlite:///{quote(str(DATA_DIR))}/sitemonitor.sqlite3"
+DATABASES = {"default": dj_database_url.parse(os.environ.get("DATABASE_URL") or _SQLITE_URL)}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE makes a writer wait its turn; a deferred transaction would fail at once with "database is locked".
     DATABASES["default"]["OPTIONS"] = {
@@ -26,6 +36,10 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
+else:
+    # Without these, a process waits for hours on a database machine that has vanished.
+    _PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = _PATIENCE | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(DATA_DIR))}/queue.sqlite3"
 
@@ -35,6 +49,14 @@ MAX_UPLOAD_BYTES = 16 * 1024**3
 CLIP_CACHE_BYTES = 2 * 1024**3
 # A small imported image can decode to gigabytes. OpenCV reads this limit when it is first imported.
 os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", "64000000")
+
+DISK_ALERT_PERCENT = environment.number("SITEMONITOR_DISK_ALERT_PERCENT", 90, 1, 100)
+METRICS_TOKEN = os.environ.get("SITEMONITOR_METRICS_TOKEN", "")
+WEBHOOK_NETWORKS = environment.networks("SITEMONITOR_WEBHOOK_NETWORKS")
+MAIL_SERVER = environment.mail_server("SITEMONITOR_SMTP_URL")
+DEFAULT_FROM_EMAIL = (
+    os.environ.get("SITEMONITOR_MAIL_FROM") or f"sitemonitor@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
+)
 
 INSTALLED_APPS = [
     "sitemonitor",

@@ -1,0 +1,48 @@
+"""Reads the variables that have a form. A wrong one stops the start with a line that names it."""
+
+import os
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Any, NoReturn
+from urllib.parse import unquote, urlsplit
+
+SMTP_PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}
+
+
+def _refuse(name: str, expected: str) -> NoReturn:
+    raise SystemExit(f"sitemonitor: {name} must be {expected}")
+
+
+def number(name: str, default: float, low: float, high: float) -> float:
+    try:
+        if low <= (value := float(os.environ.get(name) or default)) <= high:
+            return value
+    except ValueError:
+        pass
+    _refuse(name, f"a number from {low:g} to {high:g}")
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(text, strict=False) for text in os.environ.get(name, "").replace(",", " ").split()]
+    except ValueError:
+        _refuse(name, "addresses or networks, such as 10.1.2.0/24,127.0.0.1")
+
+
+def mail_server(name: str) -> dict[str, Any] | None:
+    """The arguments of Django's SMTP backend."""
+    if not os.environ.get(name):
+        return None
+    try:
+        url = urlsplit(os.environ[name])
+        if url.scheme in SMTP_PORTS and url.hostname:
+            return {
+                "host": url.hostname,
+                "port": url.port or SMTP_PORTS[url.scheme],
+                "username": unquote(url.username or ""),
+                "password": unquote(url.password or ""),
+                "use_tls": url.scheme == "smtp",
+                "use_ssl": url.scheme == "smtps",
+            }
+    except ValueError:
+        pass
+    _refuse(name, "smtp://, smtps:// or smtp+plain:// and then user:password@host:port, percent-encoded")
