@@ -20,6 +20,12 @@ class Membership(models.Model):
         default=Role.VIEWER,
         help_text="Viewers read. Managers also upload, correct and sign off. Admins also set up the site.",
     )
+    sees_people = models.BooleanField(
+        "may see single wearers",
+        default=False,
+        db_default=False,
+        help_text="For a manager or admin who looks after wearers' personal data. No role includes this.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["site", "user"], name="one_role_per_site")]

@@ -10,6 +10,7 @@ from sitemonitor.models.cameras import Camera
 from sitemonitor.models.footage import Recording
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.sites import Site
+from sitemonitor.models.streams import Log
 from sitemonitor.models.timeline import Reason
 from sitemonitor.periods import DAY, Period
 
@@ -49,6 +50,8 @@ class Correction(models.Model):
     box = models.JSONField(default=list, editable=False)
     # The footage that it was judged on: it moves along when that footage's clock is corrected.
     recording = models.ForeignKey(Recording, models.SET_NULL, null=True, editable=False, related_name="corrections")
+    # Or the log, where a sensor counted it.
+    log = models.ForeignKey(Log, models.SET_NULL, null=True, editable=False, related_name="corrections")
 
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, editable=False, related_name="+")
     made_at = models.DateTimeField(auto_now_add=True)

@@ -1,1 +1,27 @@
-"""Crews and their wearers."""
+from django.db import models
+
+from sitemonitor.models.base import Named, between
+from sitemonitor.models.sites import Site
+
+MAX_ACTIVITY_CHARS = 100
+
+
+class Crew(Named):
+    """Its wearers are streams, known by pseudonym only."""
+
+    site = models.ForeignKey(Site, models.PROTECT, related_name="crews")
+
+
+class Strain(models.Model):
+    """An activity that the site marks as strenuous."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="strains")
+    activity = models.CharField(max_length=MAX_ACTIVITY_CHARS)
+    minutes = models.FloatField("a spell is long from (minutes)", default=10, validators=between(0.1, 600))
+
+    class Meta:
+        ordering = ["activity"]
+        constraints = [models.UniqueConstraint(fields=["site", "activity"], name="one_strain_per_activity")]
+
+    def __str__(self) -> str:
+        return self.activity

@@ -1,9 +1,9 @@
-"""What a camera is taught with, the models that come of it, and the jobs that do the work."""
+"""What a camera or a sensor is taught with, the models that come of it, and the jobs that do the work."""
 
 import math
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -14,11 +14,14 @@ from recognition.labels import CLASSES
 from recognition.signals import KEYPOINTS
 from sitemonitor.models.base import JobStatus, Named, is_point
 from sitemonitor.models.cameras import Camera
+from sitemonitor.models.sites import Site
+from sitemonitor.models.streams import SOURCE_DIGITS, Stream
 
 MAX_LABELS = 100
-SOURCE_DIGITS = 12
 # For each source that models learned from, the moment in it up to which they did; None for all of it.
 Learned = dict[str, float | None]
+# What has models of its own. A site's are those of all its wearers.
+Pupil = Camera | Stream | Site
 
 
 def unlearned_from_s(learned: Learned, source: str) -> float:
@@ -27,7 +30,7 @@ def unlearned_from_s(learned: Learned, source: str) -> float:
 
 
 def stored_name(row: "Frame | ModelSet", name: str) -> str:
-    return f"teaching/{row.camera_id}/{uuid.uuid4().hex}{Path(name).suffix}"
+    return f"teaching/{row.camera_id or 'sensors'}/{uuid.uuid4().hex}{Path(name).suffix}"
 
 
 def valid_labels(labels: Any) -> None:
@@ -67,12 +70,40 @@ class Frame(models.Model):
         return self.name
 
 
-class ModelSet(Named):
-    """A detector and a pose model for a camera. Where a file is blank, the shipped model does that job."""
+class Taught(models.Model):
+    """Belongs to one pupil."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="%(class)ss")
+    stream = models.ForeignKey(Stream, models.CASCADE, null=True, related_name="%(class)ss")
+    wearers_of = models.ForeignKey(Site, models.CASCADE, null=True, related_name="%(class)ss")
+
+    class Meta:
+        abstract = True
+
+    @staticmethod
+    def of(pupil: Pupil) -> dict[str, Any]:
+        return {{Camera: "camera", Stream: "stream", Site: "wearers_of"}[type(pupil)]: pupil}
+
+    @staticmethod
+    def on(site: Site) -> models.Q:
+        return models.Q(camera__site=site) | models.Q(stream__site=site) | models.Q(wearers_of=site)
+
+    @property
+    def pupil(self) -> Pupil:
+        return cast(Pupil, self.camera or self.stream or self.wearers_of)
+
+    @property
+    def site(self) -> Site:
+        return self.pupil if isinstance(self.pupil, Site) else self.pupil.site
+
+
+class ModelSet(Named, Taught):
+    """A camera's detector and pose model, or sensors' recognizer. For a blank file, the shipped model does the job."""
 
     SHIPPED = "Shipped models"
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="model_sets")
+    camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="model_sets")
+    recognizer = models.FileField(upload_to=stored_name, blank=True, default="", db_default="")
     detector = models.FileField(upload_to=stored_name, blank=True)
     pose = models.FileField(upload_to=stored_name, blank=True)
     # For an ultralytics detector: what each of its classes means.
@@ -87,16 +118,15 @@ class ModelSet(Named):
         ordering = ["-pk"]
 
     @classmethod
-    def active(cls, camera: Camera, skip: int = 0) -> "ModelSet":
+    def active(cls, pupil: Pupil, skip: int = 0) -> "ModelSet":
         """The set in use, or the one that `skip` roll-backs would lead to. The shipped one is not a stored row."""
-        standing = camera.activations.filter(undone_at=None)[skip:].first()
-        return (standing and standing.model_set) or cls(camera=camera, name=cls.SHIPPED)
+        standing = pupil.activations.filter(undone_at=None)[skip:].first()
+        return (standing and standing.model_set) or cls(name=cls.SHIPPED, **cls.of(pupil))
 
 
-class Activation(models.Model):
-    """The latest that is not undone says which models read a camera's next recording."""
+class Activation(Taught):
+    """The latest that is not undone says which models are in use."""
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="activations")
     model_set = models.ForeignKey(ModelSet, models.RESTRICT, related_name="activations")
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(auto_now_add=True)
@@ -107,7 +137,7 @@ class Activation(models.Model):
         ordering = ["-pk"]
 
 
-class Job(models.Model):
+class Job(Taught):
     class Kind(models.TextChoices):
         PICK = "pick", "Picking frames"
         TRAIN = "train", "Training"
@@ -116,7 +146,6 @@ class Job(models.Model):
     Status = JobStatus
     ACTIVE = (Status.QUEUED, Status.RUNNING)
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=8, choices=Kind)
     options = models.JSONField(default=dict)
     model_set = models.ForeignKey(ModelSet, models.SET_NULL, null=True, related_name="jobs")

@@ -9,6 +9,7 @@ from sitemonitor.models.base import Spanning
 from sitemonitor.models.cameras import Camera
 from sitemonitor.models.footage import Track
 from sitemonitor.models.machines import Machine
+from sitemonitor.models.streams import Stream
 from sitemonitor.periods import Period
 
 EVIDENCE_MARGIN_S = 2.0
@@ -31,24 +32,38 @@ PLANNED = (Reason.BREAK, Reason.OFF_SHIFT)
 
 class Source(models.TextChoices):
     CAMERA = "camera", "Counted from video"
+    SENSOR = "sensor", "Counted from sensors"
+    LIDAR = "lidar", "Counted from video and LiDAR"
     PERSON = "person", "Added by a person"
     TALLY = "tally", "Manual tally"
 
 
-class Reading(Spanning):
-    """The decoder's result for an hour of one camera's view of a machine, or of a track that has no machine."""
+RECOGNIZED = (Source.CAMERA, Source.SENSOR, Source.LIDAR)
 
-    camera = models.ForeignKey(Camera, models.CASCADE, related_name="+")
+
+class Reading(Spanning):
+    """What an hour shows: of one camera's view of a machine, of a track that has no machine, or of a stream."""
+
+    camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="+")
+    stream = models.ForeignKey(Stream, models.CASCADE, null=True, related_name="readings", db_index=False)
     machine = models.ForeignKey(Machine, models.CASCADE, null=True, related_name="readings", db_index=False)
     track = models.ForeignKey(Track, models.CASCADE, null=True, related_name="+")
     work = models.TextField(blank=True)
+    # Of a stream: whether its joints were decoded, and its activities, fuel and faults. See timeline/sensing.py.
+    details = models.JSONField(null=True)
     counted_with = models.CharField(max_length=100, blank=True, help_text="The decoder's model, where it used one.")
     stale = models.BooleanField(default=True)
     version = models.IntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["machine", "start", "camera"], name="one_reading_per_hour")]
-        indexes = [models.Index(fields=["camera", "start"], condition=models.Q(stale=True), name="stale_readings")]
+        constraints = [
+            models.UniqueConstraint(fields=["machine", "start", "camera"], name="one_reading_per_hour"),
+            models.UniqueConstraint(fields=["stream", "start"], name="one_reading_per_stream_hour"),
+        ]
+        indexes = [
+            models.Index(fields=["camera", "start"], condition=models.Q(stale=True), name="stale_readings"),
+            models.Index(fields=["stream", "start"], condition=models.Q(stale=True), name="stale_stream_readings"),
+        ]
 
 
 class StaleDay(models.Model):
@@ -62,13 +77,18 @@ class StaleDay(models.Model):
 
 
 class Observed(Spanning):
-    """Something that a machine did, with the camera that shows it."""
+    """Something that a machine did, with the camera that shows it and the stream, if any, that it was read from."""
 
     machine = models.ForeignKey(Machine, models.PROTECT, db_index=False)
     camera = models.ForeignKey(Camera, models.PROTECT, null=True, related_name="+", db_index=False)
+    stream = models.ForeignKey(Stream, models.PROTECT, null=True, related_name="+", db_index=False)
 
     class Meta:
         abstract = True
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.camera_id or self.stream_id)
 
     @property
     def evidence(self) -> Period:
@@ -96,7 +116,8 @@ class Cycle(Observed):
     read_with = models.CharField(
         max_length=100, blank=True, db_default="", default="", help_text="Its recording's models and its reading's."
     )
-    to_truck = models.BooleanField(default=False)
+    to_truck = models.BooleanField(null=True, default=False, help_text="Null where no camera saw where it went.")
+    metered = models.BooleanField(default=False, db_default=False, help_text="Fuel was measured at the time.")
     cycle_time_s = models.FloatField(null=True)
     dig_s = models.FloatField(null=True)
     swing_s = models.FloatField(null=True)
@@ -120,7 +141,7 @@ class Cycle(Observed):
     @property
     def found_abnormal(self) -> bool:
         """Only a cycle that the decoder took for abnormal has no confidence of its own."""
-        return self.source == Source.CAMERA and self.confidence is None
+        return self.source in RECOGNIZED and self.confidence is None
 
 
 class Load(Observed):
@@ -146,6 +167,7 @@ class State(Observed):
     reason = models.CharField(max_length=12, choices=Reason, blank=True)
     in_shift = models.BooleanField(default=True)
     in_break = models.BooleanField(default=False)
+    fuel_l = models.FloatField(null=True, help_text="Where a fuel rate was measured throughout.")
 
     class Meta:
         indexes = [models.Index(fields=["machine", "start"])]
