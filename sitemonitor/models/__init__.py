@@ -1,4 +1,4 @@
-from sitemonitor.models import alerts, crews, live, streams  # noqa: F401
+from sitemonitor.models import alerts, crews, intake, live, portions, streams  # noqa: F401
 from sitemonitor.models.accounts import Membership, Role, SignInAttempt
 from sitemonitor.models.cameras import Camera, Zone
 from sitemonitor.models.corrections import Correction, SignOff

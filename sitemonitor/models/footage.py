@@ -8,11 +8,13 @@ from django.db import models
 from django.utils import timezone
 
 from recognition.signals import Signals
-from sitemonitor.models.base import JobStatus, Spanning, plausible
+from sitemonitor.models.base import JobStatus, Spanning, between, plausible
 from sitemonitor.models.cameras import Camera
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.teaching import SOURCE_DIGITS, ModelSet
 from sitemonitor.periods import Period
+
+FRAME_RATES = between(0.2, 240)
 
 
 def stored_name(recording: "Recording", _name: str) -> str:
@@ -20,7 +22,10 @@ def stored_name(recording: "Recording", _name: str) -> str:
 
 
 class Recording(Spanning):
-    """An uploaded video, and the job of reading it. `start` is `started_at` with the camera's clock corrected."""
+    """An uploaded video and the job of reading it, or up to an hour from a live camera.
+
+    An upload's `start` is `started_at` with the camera's clock corrected. Live video goes by the worker's clock.
+    """
 
     Status = JobStatus
     ACTIVE = (Status.QUEUED, Status.RUNNING)
@@ -32,6 +37,13 @@ class Recording(Spanning):
     started_at = models.DateTimeField(validators=[plausible], help_text="By the camera's own clock.")
     uploaded_at = models.DateTimeField(auto_now_add=True)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    fps = models.FloatField(
+        null=True, blank=True, validators=FRAME_RATES, help_text="Only for a raw H.264 or H.265 file, which has none."
+    )
+    live = models.BooleanField(default=False, db_default=False, help_text="Its footage is in segments, not in a file.")
+    # Live recordings that share this were followed without a break, so a track's number means the same in each.
+    watched_since = models.DateTimeField(null=True)
+    footage_removed_at = models.DateTimeField(null=True, help_text="Since when some or all of its video is gone.")
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")

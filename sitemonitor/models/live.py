@@ -1,1 +1,59 @@
-"""Cameras that are watched live."""
+"""Cameras that are watched live, and their footage."""
+
+from django.db import models
+from django.utils import timezone
+
+from sitemonitor.models.base import Spanning
+from sitemonitor.models.cameras import Camera
+from sitemonitor.models.footage import Recording
+
+# A camera whose latest picture is older than this is offline.
+OFFLINE_AFTER_S = 30
+
+
+class Lease(models.Model):
+    """Which live worker watches a camera, and how that goes. Each camera with an address has one."""
+
+    camera = models.OneToOneField(Camera, models.CASCADE, primary_key=True, related_name="lease")
+    created_at = models.DateTimeField(default=timezone.now)
+    holder = models.CharField(max_length=100, blank=True, help_text="The worker's host and process.")
+    expires_at = models.DateTimeField(default=timezone.now, help_text="From then on, any worker may take it.")
+    last_frame_at = models.DateTimeField(null=True, help_text="When the latest picture came that was not frozen.")
+    lag_s = models.FloatField(null=True, help_text="How long the oldest video that is not yet looked at has waited.")
+    error = models.CharField(max_length=300, blank=True, help_text="What is wrong now. It never holds the address.")
+
+    @classmethod
+    def match_cameras(cls) -> None:
+        cls.objects.filter(camera__url="").delete()
+        new = Camera.objects.exclude(url="").filter(lease=None)
+        cls.objects.bulk_create([cls(camera=camera) for camera in new], ignore_conflicts=True)
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self.holder) and self.expires_at > timezone.now()
+
+    @property
+    def silent_s(self) -> float:
+        """Since the latest picture, or since the camera got its address."""
+        return (timezone.now() - (self.last_frame_at or self.created_at)).total_seconds()
+
+    @property
+    def is_online(self) -> bool:
+        return self.last_frame_at is not None and self.silent_s <= OFFLINE_AFTER_S
+
+    @property
+    def problem(self) -> str:
+        return self.error if self.is_held else "No live worker is watching this camera."
+
+
+class Segment(Spanning):
+    """Up to half a minute of a live recording, as the camera sent it. Joined end to end, segments are one video."""
+
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="segments", db_index=False)
+    file = models.FileField(max_length=200)
+    size = models.BigIntegerField()
+
+    class Meta:
+        ordering = ["start"]
+        constraints = [models.UniqueConstraint(fields=["recording", "start"], name="one_segment_per_start")]
+        indexes = [models.Index(fields=["start"])]

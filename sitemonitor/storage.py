@@ -1,0 +1,84 @@
+"""Reads stored files wherever they are: in the data folder, on a shared disk or in S3."""
+
+import bisect
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.db.models.fields.files import FieldFile
+
+BLOCK_BYTES = 4 * 1024**2
+
+
+class Unreadable(Exception):
+    """The storage failed. It is no OSError, which a video's reader would take for a damaged file."""
+
+
+def opened(file: FieldFile) -> BinaryIO:
+    """To read and seek in. Only what is read is fetched, so it suits a video of any size."""
+    with _reading(file):
+        return joined([(file, file.size)])
+
+
+def joined(files: Sequence[tuple[FieldFile, int]]) -> BinaryIO:
+    """Files, each with its size, end to end."""
+    return io.BufferedReader(_Joined(files), BLOCK_BYTES)
+
+
+@contextmanager
+def local(file: FieldFile) -> Iterator[Path]:
+    """A copy on this machine, for code that needs a path."""
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        path = Path(folder) / Path(str(file.name)).name
+        with opened(file) as source, path.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+        yield path
+
+
+@contextmanager
+def _reading(file: FieldFile) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each storage has errors of its own
+        raise Unreadable(f"{file.name} cannot be read from the storage") from error
+
+
+def _fetch(file: FieldFile, start: int, count: int) -> bytes:
+    with _reading(file), file.storage.open(str(file.name)) as source:
+        if isinstance(file.storage, FileSystemStorage):
+            source.seek(start)
+            return source.read(count)
+        # Reading from an S3 file would first download all of it.
+        return source.obj.get(Range=f"bytes={start}-{start + count - 1}")["Body"].read()  # type: ignore[attr-defined]
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, files: Sequence[tuple[FieldFile, int]]) -> None:
+        self._files, self._edges, self._at = files, [0, *accumulate(size for _, size in files)], 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, self._edges[-1])[whence])
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        if self._at >= self._edges[-1]:
+            return 0
+        index = bisect.bisect(self._edges, self._at) - 1
+        count = min(len(buffer), self._edges[index + 1] - self._at)
+        data = _fetch(self._files[index][0], self._at - self._edges[index], count)
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
