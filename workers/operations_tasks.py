@@ -1,1 +1,38 @@
-"""The tasks of alerts and the state of the installation."""
+"""A worker's sign of life. It comes from the loop that takes tasks, so it stops when the worker can take none."""
+
+import os
+import threading
+from functools import partial
+from typing import Any
+
+from celery import bootsteps
+
+from sitemonitor.operations import status
+from sitemonitor.operations.repeating import safely
+from sitemonitor.tasks import TEACHING_QUEUE, app
+
+# A pool process that is forked in the middle of a write would inherit the connection and its lock.
+_writing = threading.Lock()
+os.register_at_fork(before=_writing.acquire, after_in_parent=_writing.release, after_in_child=_writing.release)
+
+
+def _beat(slots: int) -> None:
+    role = "teaching" if TEACHING_QUEUE in app.amqp.queues.consume_from else "counting"
+    with _writing:
+        safely(partial(status.beat, role, slots))
+
+
+class SignOfLife(bootsteps.StartStopStep):
+    requires = ["celery.worker.consumer.tasks:Tasks"]
+    repeat: Any = None
+
+    def start(self, consumer: Any) -> None:
+        _beat(consumer.controller.concurrency)
+        self.repeat = consumer.timer.call_repeatedly(status.BEAT_S, _beat, [consumer.controller.concurrency])
+
+    def stop(self, consumer: Any) -> None:
+        if self.repeat:
+            self.repeat.cancel()
+
+
+app.steps["consumer"].add(SignOfLife)

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest, PermissionDenied
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
@@ -23,7 +24,10 @@ from sitemonitor.actions import demo
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
-    User.objects.exists()
+    try:
+        User.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database does not answer.", "text/plain", 503)
     return HttpResponse("ok", "text/plain")
 
 

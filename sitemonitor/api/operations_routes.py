@@ -1,7 +1,26 @@
-"""The REST calls of alerts and the state of the installation."""
+"""The REST calls of alerts."""
 
+from django.db.models import QuerySet
 from django.urls import URLPattern
 from rest_framework.viewsets import GenericViewSet
 
-VIEWS: dict[str, type[GenericViewSet]] = {}
+from sitemonitor import access
+from sitemonitor.api.alert_serializers import AlertSerializer
+from sitemonitor.api.listing import Listed, by_id
+from sitemonitor.models.alerts import Alert
+
+
+class Alerts(Listed):
+    """One row for each episode on the user's sites, newest first. A disk's has no site, and is shown to all sites."""
+
+    queryset = Alert.objects.none()
+    serializer_class = AlertSerializer
+    filterset_class = by_id(Alert, "site", "machine", "camera", also=["kind", "ongoing"])
+
+    def get_queryset(self) -> QuerySet:
+        sites = access.sites(self.request.user)
+        return Alert.concerning(sites) if sites.exists() else Alert.objects.none()
+
+
+VIEWS: dict[str, type[GenericViewSet]] = {"alerts": Alerts}
 urlpatterns: list[URLPattern] = []

@@ -1,0 +1,51 @@
+import re
+from typing import Any
+
+from django import forms
+from django.core.validators import EmailValidator
+
+from sitemonitor.alerts import outbox, webhook
+from sitemonitor.models.alerts import AlertRules
+
+MAX_RECIPIENTS = 30
+
+
+class Recipients(forms.CharField):
+    """Addresses as people paste them: with commas, semicolons or spaces between, and perhaps with names."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, required=False, max_length=5000, help_text="Addresses, with commas between.")
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        entries = re.split("[,;]", re.sub('"[^"]*"', "", super().clean(value).lower()))
+        found = (re.findall("<([^<>]*)>", entry) or entry.split() for entry in entries)
+        addresses = list(dict.fromkeys(address for several in found for address in several))
+        for address in addresses:
+            EmailValidator("“%(value)s” is not an e-mail address.")(address)
+        if len(addresses) > MAX_RECIPIENTS:
+            raise forms.ValidationError(f"Enter up to {MAX_RECIPIENTS} addresses; for more, use a mailing list.")
+        return addresses
+
+
+class AlertRulesForm(forms.ModelForm):
+    recipients = Recipients("E-mail alerts to")
+    report_recipients = Recipients("E-mail the daily report to")
+    webhook_url = forms.CharField(
+        label="Webhook",
+        required=False,
+        max_length=500,
+        validators=[webhook.validate],
+        help_text="Each alert is posted to this address as JSON.",
+    )
+
+    class Meta:
+        model = AlertRules
+        exclude = ["site"]
+        widgets = {"report_at": forms.TimeInput({"type": "time"}, "%H:%M")}
+
+    def save(self, commit: bool = True) -> AlertRules:
+        outbox.drop_unwanted(rules := super().save())
+        return rules

@@ -1,0 +1,1 @@
+"""Finds what someone should know now, and tells them once."""

@@ -1,0 +1,134 @@
+"""What holds at a moment. Nothing here is stored, and nothing here knows who has been told."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from django.conf import settings
+
+from sitemonitor.kpis import figures, plan
+from sitemonitor.models import Cycle, Machine, State
+from sitemonitor.models.alerts import Alert, AlertRules
+from sitemonitor.models.timeline import PLANNED
+from sitemonitor.operations import status
+from sitemonitor.periods import DAY, HOUR, Period, hull, union
+from sitemonitor.schedule import Schedule
+from sitemonitor.timeline import queries
+from sitemonitor.units import UNITS
+
+Kind = Alert.Kind
+MINUTE = 60
+# What ended longer ago is history, however lately it was uploaded. A recorder's hourly file still comes in time.
+RECENT_S = 2 * HOUR
+# A machine that has been out of sight for longer is no longer said to be idle.
+CURRENT_S = 15 * MINUTE
+# A longer gap in the picture may hide work, so idle time is not added up across it.
+MAX_GAP_S = MINUTE
+BURST_S = 10 * MINUTE
+# The first part of a shift is too little to judge it by.
+SETTLING_S, SETTLING_SHARE = HOUR, 0.25
+# A disk that hovers around the threshold stays in one episode.
+DISK_SLACK_PERCENT = 3
+
+
+@dataclass
+class Finding:
+    kind: Kind
+    subject: dict[str, Any]
+    period: Period
+    # An earlier alert on the subject that touches this is the same episode.
+    reach: Period
+    ongoing: bool
+    text: str
+
+
+def on_site(rules: AlertRules, now_s: float) -> list[Finding]:
+    schedule = Schedule(rules.site)
+    today = schedule.date_of(now_s)
+    machines = list(rules.site.machines.exclude(retired_on__lte=today).prefetch_related("setups"))
+    found: list[Finding] = []
+    if rules.idle_min:
+        found += _long_idles(schedule, machines, rules.idle_min * MINUTE, now_s)
+    if rules.abnormal_count:
+        found += _bursts(schedule, machines, rules.abnormal_count, now_s)
+    if rules.behind_percent:
+        found += _behind(schedule, machines, rules.behind_percent / 100, now_s)
+    found = [finding for finding in found if finding.period.end_s > now_s - RECENT_S]
+    return [*found, *(_offline(schedule, rules.offline_min * MINUTE, now_s) if rules.offline_min else [])]
+
+
+def _clock(schedule: Schedule, period: Period) -> str:
+    return f"{period.start.astimezone(schedule.zone):%H:%M on %-d %b}"
+
+
+def _long_idles(schedule: Schedule, machines: list[Machine], limit_s: float, now_s: float) -> Iterator[Finding]:
+    """An episode lasts until the machine works or shift time ends."""
+    for shift in schedule.scheduled(Period(now_s - DAY, now_s)):
+        for machine, spans in queries.states(schedule, machines, shift).items():
+            for works, group in groupby(spans, lambda span: span[1] == State.Name.WORKING):
+                rest = list(group)
+                if not works and (lost := _last_long_stop(rest, limit_s)):
+                    stop, reach = hull(lost), hull(span[0] for span in rest)
+                    # A break in a stop does not end it.
+                    seen_s = max(span[0].end_s for span in rest if span[1] == State.Name.IDLE)
+                    ongoing = reach.end_s > now_s - 1 and seen_s > now_s - CURRENT_S
+                    minutes = sum(part.seconds for part in lost) / MINUTE
+                    text = f"{machine} stood idle for {minutes:.0f} min from {_clock(schedule, stop)}."
+                    yield Finding(Kind.IDLE, {"machine": machine}, stop, reach, ongoing, text)
+
+
+def _last_long_stop(spans: list[queries.Span], limit_s: float) -> list[Period]:
+    """Its parts outside breaks."""
+    idle = [(span[0], span[2]) for span in spans if span[1] == State.Name.IDLE]
+    for stop in reversed(union(period.widened(MAX_GAP_S / 2) for period, _ in idle)):
+        lost = [period for period, reason in idle if reason not in PLANNED and stop.covers(period)]
+        if stop.shared_s(lost) >= limit_s:
+            return lost
+    return []
+
+
+def _bursts(schedule: Schedule, machines: list[Machine], count: int, now_s: float) -> Iterator[Finding]:
+    cycles = queries.cycles(machines, Period(now_s - DAY, now_s)).filter(kind=Cycle.Kind.ABNORMAL)
+    rows = list(cycles.values_list("machine", "dump_at"))
+    for machine in machines:
+        times = [at.timestamp() for machine_id, at in rows if machine_id == machine.pk]
+        dense = [Period(a, b) for a, b in zip(times, times[count - 1 :], strict=False) if b - a <= BURST_S]
+        for joined in union(period.widened(BURST_S / 2) for period in dense):
+            burst = hull(period for period in dense if joined.covers(period))
+            many = sum(burst.start_s <= at <= burst.end_s for at in times)
+            minutes = max(1, round(burst.seconds / MINUTE))
+            text = f"{machine} made {many} abnormal cycles in {minutes} min from {_clock(schedule, burst)}."
+            reach = burst.widened(BURST_S)
+            yield Finding(Kind.ABNORMAL, {"machine": machine}, burst, reach, now_s in reach, text)
+
+
+def _behind(schedule: Schedule, machines: list[Machine], share: float, now_s: float) -> Iterator[Finding]:
+    """By the dashboard's verdict on the running shift, so unseen time is not held against a machine."""
+    unit = UNITS[schedule.site.units]["volume"]
+    for shift in schedule.shifts(Period(now_s, now_s + 0.001)):
+        so_far = Period(shift.period.start_s, now_s)
+        if so_far.seconds < min(SETTLING_S, SETTLING_SHARE * shift.period.seconds):
+            continue
+        for late in plan.behind(plan.plans(schedule, figures.total(schedule, machines, so_far), so_far)):
+            counted = late.figures
+            missing = figures.ratio(late.short_m3, late.short_m3 + counted.loose_m3 - counted.manual_m3) or 0
+            if missing >= share:
+                text = (
+                    f"{counted.machine} is {missing:.0%} behind its target in the shift “{shift.name}”: "
+                    f"{unit.shown(late.short_m3):,.0f} {unit} short in the time that was seen."
+                )
+                yield Finding(Kind.BEHIND, {"machine": counted.machine}, so_far, shift.period, True, text)
+
+
+def _offline(schedule: Schedule, limit_s: float, now_s: float) -> Iterator[Finding]:
+    yield from ()
+
+
+def full_disks(now_s: float) -> Iterator[Finding]:
+    told = set(Alert.objects.filter(site=None, ongoing=True).values_list("disk", flat=True))
+    moment = Period(now_s, now_s)
+    for seen in status.disks():
+        if 100 * seen.disk_share >= settings.DISK_ALERT_PERCENT - DISK_SLACK_PERCENT * (seen.disk in told):
+            text = f"The disk of {seen.host} is {seen.disk_share:.0%} full, with {seen.disk_free / 1e9:,.1f} GB left."
+            yield Finding(Kind.DISK, {"disk": seen.disk}, moment, moment.widened(HOUR), True, text)

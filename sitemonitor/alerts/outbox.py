@@ -1,0 +1,105 @@
+"""Messages are rows first, and are sent from there until they arrive."""
+
+import json
+import logging
+import uuid
+from datetime import timedelta
+from email.utils import parseaddr
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.smtp import EmailBackend
+from django.urls import reverse
+from django.utils import timezone
+
+from sitemonitor.alerts import webhook
+from sitemonitor.api.alert_serializers import AlertSerializer
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Site
+from sitemonitor.models.alerts import Alert, AlertRules, Message
+
+Channel = Message.Channel
+# After each failure. In all, about a day.
+WAITS_S = [30, 60, 120, 300, 900, 1800, 3600, 7200, *[4 * 3600] * 5]
+# How long a server that took a message has to send it, before another may.
+CLAIM = timedelta(minutes=5)
+SMTP_PATIENCE_S = 20
+TESTS_PER_HOUR = 10
+NO_MAIL_SERVER = "No mail server is set. The server's operator names one in SITEMONITOR_SMTP_URL."
+logger = logging.getLogger(__name__)
+
+
+def link(name: str, *args: int) -> str | None:
+    return settings.PUBLIC_URL + reverse(name, args=args) if settings.PUBLIC_URL else None
+
+
+def post(site: Site, about: str, channel: Channel, recipients: list[str], subject: str, body: str) -> None:
+    subject = " ".join(subject.split())
+    rows = [Message(site=site, about=about, channel=channel, to=to, subject=subject, body=body) for to in recipients]
+    Message.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _tell(rules: AlertRules, about: str, title: str, text: str, url: str | None, event: dict[str, Any]) -> None:
+    subject = f"{rules.site}: {title}"
+    post(rules.site, about, Channel.EMAIL, rules.recipients, subject, f"{text}\n\n{url or ''}".strip())
+    if rules.webhook_url:
+        body = json.dumps({**event, "site_name": rules.site.name, "text": text, "url": url})
+        post(rules.site, about, Channel.WEBHOOK, [rules.webhook_url], subject, body)
+
+
+def announce(alert: Alert) -> None:
+    everyone = AlertRules.objects.select_related("site").order_by("pk")
+    subject = alert.machine or alert.camera
+    title = f"{alert.get_kind_display()}{f', {subject}' if subject else ''}"
+    event = {"type": f"alert.{alert.kind}", "data": AlertSerializer(alert).data}
+    for rules in everyone.filter(site=alert.site) if alert.site else everyone:
+        _tell(rules, f"alert {alert.pk}", title, alert.text, link("alert", rules.site_id, alert.pk), event)
+
+
+def test(rules: AlertRules) -> None:
+    lately = rules.site.messages.filter(about__startswith="test", made_at__gt=timezone.now() - timedelta(hours=1))
+    if not rules.recipients and not rules.webhook_url:
+        raise Conflict("Save a recipient or a webhook first.")
+    if lately.order_by().values("about").distinct().count() >= TESTS_PER_HOUR:
+        raise Conflict(f"A site can send {TESTS_PER_HOUR} tests an hour.")
+    text = "Alerts from SiteMonitor reach you here."
+    _tell(rules, f"test {uuid.uuid4().hex}", "Test", text, link("alerts", rules.site_id), {"type": "test"})
+
+
+def drop_unwanted(rules: AlertRules) -> None:
+    """An address that was taken off the lists is not tried again."""
+    wanted = [*rules.recipients, *rules.report_recipients, rules.webhook_url]
+    rules.site.messages.filter(sent_at=None).exclude(to__in=wanted).update(due_at=None)
+
+
+def send_due() -> None:
+    due = Message.objects.filter(due_at__lte=timezone.now()).order_by("attempts", "pk")
+    for message in due[:100]:
+        row = Message.objects.filter(pk=message.pk)
+        if row.filter(due_at=message.due_at).update(attempts=message.attempts + 1, due_at=timezone.now() + CLAIM):
+            row.update(**_attempt(message))
+
+
+def _attempt(message: Message) -> dict[str, Any]:
+    try:
+        (_mail if message.channel == Channel.EMAIL else _call)(message)
+    except (OSError, ValueError) as error:
+        logger.warning("Message %s was not delivered: %s", message.pk, error)
+        waits = WAITS_S[message.attempts :]
+        again = timezone.now() + timedelta(seconds=waits[0]) if waits else None
+        return {"due_at": again, "error": str(error).replace("\0", "")[:300]}
+    return {"due_at": None, "sent_at": timezone.now(), "error": ""}
+
+
+def _mail(message: Message) -> None:
+    if not settings.MAIL_SERVER:
+        raise OSError(NO_MAIL_SERVER)
+    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
+    headers = {"Message-ID": f"<{message.uid}@{domain}>", "Auto-Submitted": "auto-generated"}
+    server = EmailBackend(**settings.MAIL_SERVER, timeout=SMTP_PATIENCE_S)
+    EmailMessage(message.subject, message.body, to=[message.to], headers=headers, connection=server).send()
+
+
+def _call(message: Message) -> None:
+    webhook.post(message.to, AlertRules.of(message.site).webhook_secret, str(message.uid), message.body.encode())

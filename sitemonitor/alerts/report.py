@@ -1,0 +1,57 @@
+"""The day before, by e-mail. Days that passed while no server ran are not sent after the fact."""
+
+from datetime import date, datetime
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from sitemonitor.alerts import outbox
+from sitemonitor.kpis import figures, plan
+from sitemonitor.models import Site
+from sitemonitor.models.alerts import AlertRules, Message
+from sitemonitor.schedule import ONE_DAY, Schedule
+from sitemonitor.timeline import queries, recount
+from sitemonitor.units import UNITS
+
+MAX_STOPS, MAX_ALERTS = 5, 20
+
+
+def post_if_due(site: Site, now_s: float) -> None:
+    rules, now = AlertRules.of(site), datetime.fromtimestamp(now_s, site.zone)
+    day = now.date() - ONE_DAY
+    about = f"report {site.pk} {day}"
+    if not rules.report_recipients or now.time() < rules.report_at:
+        return
+    told = set(Message.objects.filter(about=about).values_list("to", flat=True))
+    if (waiting := [to for to in rules.report_recipients if to not in told]) and (text := _text(site, day)):
+        outbox.post(site, about, Message.Channel.EMAIL, waiting, f"{site}: Report for {day:%a %-d %b %Y}", text)
+
+
+def _text(site: Site, day: date) -> str | None:
+    """None for a day off on which nothing was seen."""
+    schedule = Schedule(site)
+    period = schedule.day(day)
+    machines = list(site.machines.prefetch_related("setups"))
+    rows = [row for row in figures.total(schedule, machines, period) if row.totals or not _is_retired(row, day)]
+    total = figures.combined(rows, period)
+    if not total.totals and not schedule.scheduled(period):
+        return None
+    url = outbox.link("report", site.pk)
+    context = {
+        "site": site,
+        "day": day,
+        "units": UNITS[site.units],
+        "total": total,
+        "plans": plan.plans(schedule, rows, period),
+        "stops": queries.longest_stops(schedule, machines, period, MAX_STOPS),
+        "alerts": site.alerts.filter(start__lt=period.end, end__gte=period.start).order_by("start")[:MAX_ALERTS],
+        "unassigned": queries.unassigned(site, period).exists(),
+        "counting": recount.is_under_way(site),
+        "url": url and f"{url}?day={day}",
+    }
+    with timezone.override(site.zone):
+        return render_to_string("mail/report.txt", context).strip()
+
+
+def _is_retired(row: figures.Figures, day: date) -> bool:
+    return bool(row.machine and row.machine.retired_on and row.machine.retired_on <= day)

@@ -1,0 +1,102 @@
+"""Which processes are alive, what waits for them, and how full their disks are."""
+
+import os
+import shutil
+import socket
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from kombu import Connection
+
+from sitemonitor import tasks
+from sitemonitor.data_folder import token
+from sitemonitor.models import Recording, StaleDay
+from sitemonitor.models.alerts import Message, Process
+from sitemonitor.operations.repeating import every
+
+BEAT_S = 15
+SILENT_FOR = timedelta(seconds=4 * BEAT_S)
+ROLES = ("web", "counting", "teaching", "cameras")
+QUEUES = {"counting": tasks.COUNTING_QUEUE, "teaching": tasks.TEACHING_QUEUE}
+BROKER_PATIENCE_S = 2
+
+
+def beat(role: str, slots: int = 1) -> None:
+    usage = shutil.disk_usage(settings.DATA_DIR)
+    state = {
+        "slots": slots,
+        "seen_at": timezone.now(),
+        "key_check": salted_hmac("process", "", algorithm="sha256").hexdigest()[:16],
+        "disk": token(settings.DATA_DIR / "disk-id"),
+        "disk_used": usage.used,
+        "disk_free": usage.free,
+    }
+    Process.objects.update_or_create(host=socket.gethostname(), pid=os.getpid(), role=role, defaults=state)
+
+
+def keep_beating(role: str) -> None:
+    every(BEAT_S, partial(beat, role))
+
+
+def alive() -> QuerySet[Process]:
+    return Process.objects.filter(seen_at__gt=timezone.now() - SILENT_FOR)
+
+
+def disks() -> list[Process]:
+    """For each data folder, the process that saw it last."""
+    return sorted({one.disk: one for one in alive().order_by("seen_at")}.values(), key=lambda one: one.host)
+
+
+def queued_tasks() -> dict[str, int] | None:
+    """None where the broker does not answer."""
+    limits = dict.fromkeys(["socket_timeout", "socket_connect_timeout"], BROKER_PATIENCE_S)
+    try:
+        with Connection(settings.BROKER_URL) as broker:
+            if broker.transport.driver_type == "redis":
+                broker.transport_options = limits
+            channel = broker.ensure_connection(max_retries=0).default_channel
+            return {name: channel.queue_declare(queue).message_count for name, queue in QUEUES.items()}
+    except Exception:  # Each transport has errors of its own.
+        return None
+
+
+@dataclass
+class Status:
+    processes: list[Process]
+    disks: list[Process]
+    tasks: dict[str, int] | None
+    recordings: dict[str, int]
+    stale_days: int
+    unsent_messages: int
+
+    def slots(self, role: str) -> int:
+        return sum(process.slots for process in self.processes if process.role == role)
+
+    def problems(self) -> list[str]:
+        checks = {
+            "No worker is counting, so recordings wait.": not self.slots("counting"),
+            "The queue does not answer. Work waits until it does.": self.tasks is None,
+            "The machines have different secret keys. Give them all the same SITEMONITOR_SECRET_KEY.": (
+                len({process.key_check for process in self.processes}) > 1
+            ),
+            "A disk is nearly full.": any(100 * d.disk_share >= settings.DISK_ALERT_PERCENT for d in self.disks),
+        }
+        return [text for text, holds in checks.items() if holds]
+
+
+def now() -> Status:
+    active = Recording.objects.filter(status__in=Recording.ACTIVE)
+    counts = dict(active.order_by().values_list("status").annotate(Count("pk")))
+    return Status(
+        processes=list(alive()),
+        disks=disks(),
+        tasks=queued_tasks(),
+        recordings={str(status): counts.get(status, 0) for status in Recording.ACTIVE},
+        stale_days=StaleDay.objects.count(),
+        unsent_messages=Message.objects.filter(due_at__isnull=False).count(),
+    )
