@@ -1,7 +1,9 @@
 """Reads the variables that have a form. A wrong one stops the start with a line that names it."""
 
+import math
 import os
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import unquote, urlsplit
 
@@ -12,13 +14,17 @@ def _refuse(name: str, expected: str) -> NoReturn:
     raise SystemExit(f"sitemonitor: {name} must be {expected}")
 
 
-def number(name: str, default: float, low: float, high: float) -> float:
+def number(name: str, default: float, most: float = math.inf) -> float:
     try:
-        if low <= (value := float(os.environ.get(name) or default)) <= high:
+        if 0 < (value := float(os.environ.get(name) or default)) <= most:
             return value
     except ValueError:
         pass
-    _refuse(name, f"a number from {low:g} to {high:g}")
+    _refuse(name, "a number above 0" + f" and up to {most:g}" * (most < math.inf))
+
+
+def folder(name: str) -> Path | None:
+    return Path(os.environ[name]).resolve() if os.environ.get(name) else None
 
 
 def networks(name: str) -> list[IPv4Network | IPv6Network]:

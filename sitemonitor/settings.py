@@ -1,8 +1,10 @@
 """Settings come from the environment; docs/operations.md lists the variables."""
 
+import math
 import os
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import dj_database_url
@@ -43,14 +45,19 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(DATA_DIR))}/queue.sqlite3"
 
-MEDIA_ROOT = DATA_DIR
+MEDIA_ROOT = environment.folder("SITEMONITOR_MEDIA") or DATA_DIR
+WATCHED_FOLDER = environment.folder("SITEMONITOR_WATCHED_FOLDER")
+KEEP_LIVE_DAYS = environment.number("SITEMONITOR_KEEP_LIVE_DAYS", 45)
+KEEP_UPLOADS_DAYS = environment.number("SITEMONITOR_KEEP_UPLOADS_DAYS", math.inf)
+MAX_DISK_PERCENT = environment.number("SITEMONITOR_MAX_DISK_PERCENT", 85, most=100)
+MAX_FOOTAGE_BYTES = environment.number("SITEMONITOR_MAX_FOOTAGE_GB", math.inf) * 1e9
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
 MAX_UPLOAD_BYTES = 16 * 1024**3
 CLIP_CACHE_BYTES = 2 * 1024**3
 # A small imported image can decode to gigabytes. OpenCV reads this limit when it is first imported.
 os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", "64000000")
 
-DISK_ALERT_PERCENT = environment.number("SITEMONITOR_DISK_ALERT_PERCENT", 90, 1, 100)
+DISK_ALERT_PERCENT = environment.number("SITEMONITOR_DISK_ALERT_PERCENT", 90, most=100)
 METRICS_TOKEN = os.environ.get("SITEMONITOR_METRICS_TOKEN", "")
 WEBHOOK_NETWORKS = environment.networks("SITEMONITOR_WEBHOOK_NETWORKS")
 MAIL_SERVER = environment.mail_server("SITEMONITOR_SMTP_URL")
@@ -103,10 +110,17 @@ TEMPLATES = [
 ]
 STATIC_URL = "static/"
 STATIC_ROOT = DATA_DIR / "static"
-STORAGES = {
+STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"},
 }
+if _bucket := os.environ.get("SITEMONITOR_S3_BUCKET"):
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": _bucket, "endpoint_url": os.environ.get("SITEMONITOR_S3_URL") or None},
+    }
+    # With no keys given, boto would ask the cloud's metadata service for some, which nobody configured.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
 STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"

@@ -66,7 +66,7 @@ class MemberForm(OnSite):
 
     class Meta:
         model = Membership
-        fields = ["role"]
+        fields = ["role", "sees_people"]
 
     def prepare(self) -> None:
         if self.instance.pk:

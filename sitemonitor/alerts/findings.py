@@ -10,6 +10,7 @@ from django.conf import settings
 from sitemonitor.kpis import figures, plan
 from sitemonitor.models import Cycle, Machine, State
 from sitemonitor.models.alerts import Alert, AlertRules
+from sitemonitor.models.live import Lease
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.operations import status
 from sitemonitor.periods import DAY, HOUR, Period, hull, union
@@ -122,7 +123,11 @@ def _behind(schedule: Schedule, machines: list[Machine], share: float, now_s: fl
 
 
 def _offline(schedule: Schedule, limit_s: float, now_s: float) -> Iterator[Finding]:
-    yield from ()
+    for lease in Lease.objects.filter(camera__site=schedule.site).exclude(camera__url="").select_related("camera"):
+        silence = Period((lease.last_frame_at or lease.created_at).timestamp(), now_s)
+        if silence.seconds >= limit_s:
+            text = f"{lease.camera} sent no picture from {_clock(schedule, silence)}. {lease.problem}".strip()
+            yield Finding(Kind.OFFLINE, {"camera": lease.camera}, silence, silence, True, text)
 
 
 def full_disks(now_s: float) -> Iterator[Finding]:

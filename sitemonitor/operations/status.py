@@ -17,6 +17,7 @@ from sitemonitor import tasks
 from sitemonitor.data_folder import token
 from sitemonitor.models import Recording, StaleDay
 from sitemonitor.models.alerts import Message, Process
+from sitemonitor.models.live import Lease
 from sitemonitor.operations.repeating import every
 
 BEAT_S = 15
@@ -24,15 +25,19 @@ SILENT_FOR = timedelta(seconds=4 * BEAT_S)
 ROLES = ("web", "counting", "teaching", "cameras")
 QUEUES = {"counting": tasks.COUNTING_QUEUE, "teaching": tasks.TEACHING_QUEUE}
 BROKER_PATIENCE_S = 2
+MAX_LAG_S = 30
 
 
 def beat(role: str, slots: int = 1) -> None:
-    usage = shutil.disk_usage(settings.DATA_DIR)
+    usages = {
+        folder: shutil.disk_usage(folder) for folder in (settings.DATA_DIR, settings.MEDIA_ROOT) if folder.exists()
+    }
+    fullest, usage = min(usages.items(), key=lambda one: one[1].free / one[1].total)
     state = {
         "slots": slots,
         "seen_at": timezone.now(),
         "key_check": salted_hmac("process", "", algorithm="sha256").hexdigest()[:16],
-        "disk": token(settings.DATA_DIR / "disk-id"),
+        "disk": token(fullest / "disk-id"),
         "disk_used": usage.used,
         "disk_free": usage.free,
     }
@@ -48,7 +53,7 @@ def alive() -> QuerySet[Process]:
 
 
 def disks() -> list[Process]:
-    """For each data folder, the process that saw it last."""
+    """For each folder, the process that saw it last."""
     return sorted({one.disk: one for one in alive().order_by("seen_at")}.values(), key=lambda one: one.host)
 
 
@@ -69,6 +74,7 @@ def queued_tasks() -> dict[str, int] | None:
 class Status:
     processes: list[Process]
     disks: list[Process]
+    cameras: list[Lease]
     tasks: dict[str, int] | None
     recordings: dict[str, int]
     stale_days: int
@@ -84,6 +90,10 @@ class Status:
             "The machines have different secret keys. Give them all the same SITEMONITOR_SECRET_KEY.": (
                 len({process.key_check for process in self.processes}) > 1
             ),
+            "A camera is offline.": not all(lease.is_online for lease in self.cameras),
+            "Counting falls behind a camera. Add a live worker.": any(
+                lease.is_online and (lease.lag_s or 0) > MAX_LAG_S for lease in self.cameras
+            ),
             "A disk is nearly full.": any(100 * d.disk_share >= settings.DISK_ALERT_PERCENT for d in self.disks),
         }
         return [text for text, holds in checks.items() if holds]
@@ -92,9 +102,11 @@ class Status:
 def now() -> Status:
     active = Recording.objects.filter(status__in=Recording.ACTIVE)
     counts = dict(active.order_by().values_list("status").annotate(Count("pk")))
+    leases = Lease.objects.select_related("camera__site")
     return Status(
         processes=list(alive()),
         disks=disks(),
+        cameras=sorted(leases, key=lambda lease: (lease.is_online, -(lease.lag_s or 0))),
         tasks=queued_tasks(),
         recordings={str(status): counts.get(status, 0) for status in Recording.ACTIVE},
         stale_days=StaleDay.objects.count(),

@@ -7,10 +7,12 @@ import tempfile
 
 _SERVICES = ("DATABASE_URL", "REDIS_URL")
 for _name in list(os.environ):
-    if _name in _SERVICES or (_name.startswith("SITEMONITOR_") and _name != "SITEMONITOR_NO_SKIPS"):
+    if _name in _SERVICES or (_name.startswith(("SITEMONITOR_", "AWS_")) and _name != "SITEMONITOR_NO_SKIPS"):
         del os.environ[_name]
 os.environ["SITEMONITOR_DATA"] = _folder = tempfile.mkdtemp(prefix="sitemonitor-test-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+# However full this machine's disk is, no footage is removed and no alert raised.
+os.environ |= {"SITEMONITOR_MAX_DISK_PERCENT": "100", "SITEMONITOR_DISK_ALERT_PERCENT": "100"}
 os.environ |= {name: os.environ[f"TEST_{name}"] for name in _SERVICES if f"TEST_{name}" in os.environ}
 
 from sitemonitor.settings import *  # noqa: E402, F403
