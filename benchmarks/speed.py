@@ -1,24 +1,40 @@
 """Times `sitemonitor analyze` against ultralytics tracking and against decoding alone, as whole processes.
 
-    python benchmarks/speed.py [VIDEO] [--seconds 480]
+    python benchmarks/speed.py FOLDER [--seconds 600] [--runs 2]
 
-The video (by default a rendered one, of a machine that works nearly throughout) is first re-encoded as a
-site recorder would write it. Needs ffmpeg and the train extra.
+Each scene is rendered and encoded once, as a site recorder would write it, kept in FOLDER, and looped to length.
+Needs ffmpeg, the train extra and 4 GB of disk.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from recognition.simulation.scenes import demo_scene
+import numpy as np
 
-RECORDER = (
-    "-vf scale=1920:1080,fps=25,noise=alls=3:allf=t -c:v libx264 -preset veryfast -bf 0 -g 50 -sc_threshold 0 -b:v 4M"
-)
+from recognition.simulation.scenes import Crew, Scene
+from recognition.simulation.shifts import Habits, Shift
+
+LOOP_S = 60
+RECORDER = "-vf scale=1920:1080,fps=25,noise=alls=3:allf=t -b:v 4M"
+H264 = "-c:v libx264 -preset veryfast -bf 0 -sc_threshold 0 -g"
+H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:bframes=0:scenecut=0:open-gop=0 -g"
+# Name: machines, whether they work, and the encoder.
+FOOTAGE = {
+    "working": (1, True, f"{H264} 50"),
+    "parked": (1, False, f"{H264} 50"),
+    "empty": (0, False, f"{H264} 50"),
+    "three": (3, True, f"{H264} 50"),
+    "h264": (1, True, f"{H264} 250"),
+    "h265": (1, True, f"{H265} 250"),
+}
 PEER = """
 import sys
 from ultralytics import YOLO
@@ -27,38 +43,101 @@ for _ in YOLO("yolo11n.yaml").track(sys.argv[1], stream=True, vid_stride=50, tra
 """
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    quiet = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": str(folder)}
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | quiet, cwd=folder)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+@dataclass(frozen=True, order=True)
+class Run:
+    seconds: float
+    megabytes: float
+    output: bytes
+
+
+def scene(machines: int, working: bool) -> Scene:
+    """A person walks through it and a clock runs, whatever the machines do."""
+    rng, crews = np.random.default_rng(8), []
+    for n in range(machines):
+        shift = Shift(rng, Habits(0.85, 0.75, 2.0, 0, 0, 1.9, 0.7, 0.4, slips=0.1, second_bites=0.1, pauses=0))
+        shift.face, shift.truck_bearing = 2.9, 0.9
+        shift.perform(["loading"] * 2 if working else ["waiting"] * 5)
+        crews.append(Crew(rng, shift, 22 * (n - (machines - 1) / 2)))
+    return Scene(crews, LOOP_S, seed=3, width_m=max(36, 25 * machines), size=(1280, 720))
+
+
+def encoded(folder: Path, name: str) -> Path:
+    if not (file := folder / f"{name}.mp4").exists():
+        machines, working, encoder = FOOTAGE[name]
+        if not (source := folder / f"rendered-{machines}-{working}.mp4").exists():
+            scene(machines, working).write(source)
+        ffmpeg("-i", source, *RECORDER.split(), *encoder.split(), partial := folder / "partial.mp4")
+        partial.rename(file)
+    return file
+
+
+def looped(folder: Path, name: str, seconds: int) -> Path:
+    if not (file := folder / f"{name}-{seconds}.mp4").exists():
+        source = encoded(folder, name)
+        ffmpeg("-stream_loop", -1, "-i", source, "-t", seconds, "-c", "copy", partial := folder / "partial.mp4")
+        partial.rename(file)
+    return file
+
+
+def ffmpeg(*args: object) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, args)], check=True)
+
+
+def measure(*command: str | Path) -> Run:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+        quiet = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": folder}
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{command[0]} failed")
+        output.seek(0)
+        return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output.read())
+
+
+def table(folder: Path, seconds: int, runs: int) -> Iterator[str]:
+    files = {name: looped(folder, name, seconds) for name in FOOTAGE}
+
+    def ours(file: Path, runs: int = runs) -> Run:
+        return min(
+            measure(Path(sys.executable).with_name("sitemonitor"), "analyze", file, "--json") for _ in range(runs)
+        )
+
+    def row(footage: str, run: Run, against: str, other: Run, ratio: str, target: str) -> str:
+        machines = json.loads(run.output)["machines"]
+        found = f"{len(machines)}, {sum(len(machine['cycles']) for machine in machines)}"
+        cells = footage, found, f"{run.seconds:.1f}", f"{run.megabytes:.0f}", f"{against}, {other.seconds:.1f} s"
+        return f"| {' | '.join(cells)} | {ratio} | {target} |"
+
+    def slower(footage: str, run: Run, against: str, other: Run, most: float) -> str:
+        return row(footage, run, against, other, f"{run.seconds / other.seconds:.2f}x the time", f"at most {most}x")
+
+    yield "| Footage | Machines, cycles | Seconds | Peak MB | Against | Ratio | Target |\n|---|--:|--:|--:|---|--:|---|"
+    one = ours(files["working"])
+    for name, footage, least in [
+        ("working", "a machine working", 4),
+        ("parked", "a parked machine", 8),
+        ("empty", "an empty site", 8),
+    ]:
+        run, peer = one if name == "working" else ours(files[name]), measure(sys.executable, "-c", PEER, files[name])
+        yield row(footage, run, "the peer", peer, f"{peer.seconds / run.seconds:.1f}x the speed", f"at least {least}x")
+    for name, codec in [("h264", "H.264"), ("h265", "H.265")]:
+        run = ours(files[name], 1)
+        decoding = measure("ffmpeg", "-nostdin", "-i", files[name], "-f", "null", "-")
+        yield slower(f"a key frame every 10 s, {codec}", run, "decoding alone", decoding, 1.25)
+    yield slower("three machines", ours(files["three"]), "one", one, 1.5)
+    yield slower("ten times the length", ours(looped(folder, "working", 10 * seconds), 1), "the first row", one, 10.5)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("video", nargs="?", type=Path)
-    parser.add_argument("--seconds", type=int, default=480)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--runs", type=int, default=2, help="of each short command, whose best is reported")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        source, file = args.video or folder / "rendered.mp4", str(folder / "recorder.mp4")
-        if not args.video:
-            demo_scene(args.seconds).write(source)
-        subprocess.run(
-            ["ffmpeg", "-v", "error", "-i", source, "-t", str(args.seconds), *RECORDER.split(), file], check=True
-        )
-        commands = {
-            "sitemonitor analyze": [str(Path(sys.executable).with_name("sitemonitor")), "analyze", file, "--json"],
-            "ultralytics tracking": [sys.executable, "-c", PEER, file],
-            "ffmpeg, decoding only": ["ffmpeg", "-v", "error", "-i", file, "-f", "null", "-"],
-        }
-        best = {label: min(measure(command, folder) for _ in range(2)) for label, command in commands.items()}
-    for label, (seconds, megabytes) in best.items():
-        print(f"{label:22} {seconds:6.1f} s {seconds / best['sitemonitor analyze'][0]:5.1f}x {megabytes:6.0f} MB")
+    args.folder.mkdir(exist_ok=True)
+    for line in table(args.folder, args.seconds, args.runs):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from recognition.labels import Label
 from recognition.video.detector import Detection
 from recognition.video.pictures import brighten
 from recognition.video.pose import Sighting
-from recognition.video.reader import Group, open_video
+from recognition.video.reader import Group, Source, open_video
 from recognition.video.sightings import SURE_EXCAVATOR, SURE_TRUCK, Eyes, belief
 from recognition.video.view import usable
 
@@ -26,7 +25,7 @@ class Doubt:
     labels: list[Label]
 
 
-def least_sure(path: Path | str, count: int, eyes: Eyes, fps: float | None = None) -> list[Doubt]:
+def least_sure(path: Source, count: int, eyes: Eyes, fps: float | None = None) -> list[Doubt]:
     """Up to `count` frames in time order: the worst of each equal stretch of the video, so that they differ."""
     worst: dict[int, Doubt] = {}
     with open_video(path, fps) as video:

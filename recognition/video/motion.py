@@ -1,18 +1,17 @@
 """Judges on pixels whether a machine moved, whatever the camera, the light and passers-by did."""
 
-import base64
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from recognition import boxes
-from recognition.video.pictures import crop
+from recognition.video.pictures import as_text, crop, from_text
 from recognition.video.pose import Sighting
 
 SIDE = 128
 MARGIN = 1.35
-ANCHOR_S = 7  # a still machine is anchored anew this often, before light and camera drift add up
+ANCHOR_S = 8  # a still machine is anchored anew this often, before light and camera drift add up
 SMALLEST_PX = 150  # on a smaller machine, compression noise would pass for motion
 _GRID = np.mgrid[4:SIDE:8, 4:SIDE:8][::-1].reshape(2, -1).T
 _PIXELS = np.dstack(np.meshgrid(range(SIDE), range(SIDE))).astype(np.float32)
@@ -26,19 +25,18 @@ class Anchor:
     corner: list[float]
     side: float
     points: list[list[float]]
-    grey: str  # base64, so that it fits in a checkpoint
+    grey: str
 
     @classmethod
     def take(cls, time: float, picture: np.ndarray, sighting: Sighting) -> "Anchor":
         side = max(8.0, MARGIN * sighting.side)
         corner = boxes.centre(sighting.box) - side / 2
-        grey = base64.b64encode(_grey(picture, corner, side).tobytes()).decode()
-        return cls(time, corner.tolist(), side, sighting.points.tolist(), grey)
+        return cls(time, corner.tolist(), side, sighting.points.tolist(), as_text(_grey(picture, corner, side)))
 
     def motion(self, picture: np.ndarray, sighting: Sighting) -> float:
         """How far the most moved link went, in hundredths of the machine's size."""
         corner = np.array(self.corner)
-        old = np.frombuffer(base64.b64decode(self.grey), np.uint8).reshape(SIDE, SIDE)
+        old = from_text(self.grey).reshape(SIDE, SIDE)
         moved = _own_motion(old, _grey(picture, corner, self.side))
         links = np.concatenate([_along(points) for points in (sighting.points, np.array(self.points))])
         x, y = np.moveaxis(((links - corner) * SIDE / self.side).clip(0, SIDE - 1).astype(int), -1, 0)

@@ -11,7 +11,7 @@ import numpy as np
 from recognition.cycles.postures import postures
 from recognition.signals import BOX, MAX_GAP_S, POINTS, Signals
 from recognition.video.pictures import Polygon
-from recognition.video.reader import Group, open_video
+from recognition.video.reader import Group, Source, open_video
 from recognition.video.writer import write_video
 
 COLOURS = [(40, 200, 255), (255, 200, 60), (120, 230, 110), (230, 130, 255)]
@@ -59,7 +59,7 @@ class Marker:
 
 
 def write_clip(
-    path: Path | str,
+    path: Source,
     out_path: Path | str,
     tracks: Mapping[str, Signals],
     dumps: Mapping[str, Sequence[float]],

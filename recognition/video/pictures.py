@@ -1,3 +1,4 @@
+import base64
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -63,3 +64,23 @@ def brighten(picture: np.ndarray) -> np.ndarray:
     """Lift a dusky picture to daylight levels."""
     gain = min(6, 160 / max(levels(picture)[1], 1))
     return cv2.convertScaleAbs(picture, alpha=gain) if gain > 1 else picture
+
+
+def as_text(grey: np.ndarray) -> str:
+    """So that a small picture fits in a checkpoint."""
+    return base64.b64encode(grey.tobytes()).decode()
+
+
+def from_text(text: str) -> np.ndarray:
+    return np.frombuffer(base64.b64decode(text), np.uint8)
+
+
+def runs_on(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> bool:
+    """Whether something moves in both runs of pictures, and goes on from where it was, so that none is missing."""
+
+    def change(a: np.ndarray, b: np.ndarray) -> int:
+        return int((cv2.absdiff(a, b).max(2) > 24).sum())
+
+    if not before or not after or len({picture.shape for picture in (*before, *after)}) > 1:
+        return False
+    return min(change(before[0], before[-1]), change(after[0], after[-1])) > 2 * change(before[-1], after[0]) + 20

@@ -34,6 +34,20 @@ class Track:
     beliefs: list[float] = field(default_factory=list)  # at each of the last looks, while unconfirmed; 0 for a miss
     anchor: Anchor | None = None
     held: list[dict[str, float]] = field(default_factory=list)  # samples not yet handed over
+    latest: dict[str, float] = field(default_factory=dict)  # the last sample that the models gave
+
+    @property
+    def is_new(self) -> bool:
+        return self.number is None and len(self.beliefs) <= SURE_HITS
+
+    @property
+    def in_doubt(self) -> bool:
+        """Another look might confirm it."""
+        return self.is_new or (self.number is None and max(self.beliefs) >= SURE_EXCAVATOR)
+
+    def motion(self, time: float, picture: np.ndarray, sighting: Sighting) -> float:
+        """NaN where there is no recent picture to compare with."""
+        return self.anchor.motion(picture, sighting) if self.anchor and time - self.seen_s <= MAX_GAP_S else np.nan
 
 
 @dataclass
@@ -83,16 +97,9 @@ class Tracker:
                 self._confirm(track)
 
     def _confirm(self, track: Track) -> None:
-        """A lookalike that vanished before this one appeared is this one: the camera or the machine has moved."""
-        lost = [
-            t
-            for t in self.tracks
-            if t.number is not None and t.seen_s < track.born_s and 0.4 < t.size / track.size < 2.5
-        ]
-        alike = [t for t in lost if np.sqrt(np.multiply(t.paint, track.paint)).sum() > SAME_PAINT]
-        if len(alike) == 1:
-            track.number, track.held = alike[0].number, alike[0].held + track.held
-            self.tracks = [t for t in self.tracks if t is not alike[0]]
+        if alike := lookalike(track, self.tracks):
+            track.number, track.held = alike.number, alike.held + track.held
+            self.tracks = [t for t in self.tracks if t is not alike]
         else:
             self.confirmed += 1
             track.number = self.confirmed
@@ -119,6 +126,13 @@ class Tracker:
     def _forget(self, time: float) -> None:
         kept = [t for t in self.tracks if t.number is not None or time - t.seen_s <= MAX_GAP_S]
         self.tracks = kept if len(kept) <= MAX_TRACKS else sorted(kept, key=lambda t: -t.seen_s)[:MAX_TRACKS]
+
+
+def lookalike(track: Track, tracks: Sequence[Track]) -> Track | None:
+    """The one like it that vanished before it appeared is the same machine: it or the camera has moved."""
+    lost = [t for t in tracks if t.number is not None and t.seen_s < track.born_s and 0.4 < t.size / track.size < 2.5]
+    alike = [t for t in lost if np.sqrt(np.multiply(t.paint, track.paint)).sum() > SAME_PAINT]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _distance(track: Track, sighting: Sighting) -> float:

@@ -43,11 +43,13 @@ class Visit:
         self.stand, self.sure, self.empty_s = (0.85 * stand + 0.15 * truck.box).tolist(), self.sure + sure, 0
 
     def miss(self, seconds: float, picture: np.ndarray, excavators: Sequence[Sighting]) -> None:
-        box = np.array(self.box)
-        then, now = (np.array(look, np.float32).reshape(THUMBNAIL) for look in (self.look, _look(picture, box)))
-        same = cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() > SAME_LOOK
-        if self.sure < SURE_HITS or not (same or _hidden(box, excavators)):
+        if self.sure < SURE_HITS or not (self.looks_the_same(picture) or _hidden(np.array(self.box), excavators)):
             self.empty_s += seconds
+
+    def looks_the_same(self, picture: np.ndarray) -> bool:
+        looks = self.look, _look(picture, np.array(self.box))
+        then, now = (np.array(look, np.float32).reshape(THUMBNAIL) for look in looks)
+        return bool(cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() > SAME_LOOK)
 
 
 @dataclass
@@ -72,6 +74,10 @@ class Yard:
         for visit in (v for v in self.visits if v.seen_s < time):
             visit.miss(step_s, picture, excavators)
         self.looked_s = time
+
+    def differs(self, picture: np.ndarray) -> bool:
+        """Whether a standing truck's place has changed, however small it is in the picture."""
+        return not all(visit.looks_the_same(picture) for visit in self.visits if visit.sure >= SURE_HITS)
 
     def standing_s(self, time: float, machine: Sighting) -> float:
         """How long the truck under the bucket has stood there: NaN for none, infinite if it came before the video."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import cv2
 
 from recognition.signals import MAX_GAP_S
+from recognition.video.frames import Frame
 from recognition.video.pictures import levels
-from recognition.video.reader import Frame
 
 DARK_LEVEL = 12  # of 255, for the brightest part of the picture
 BLANK_SPREAD = 2.5  # grey levels between its dimmest and brightest parts
+FROZEN_LEVELS = 2
 FAR_PX = 40  # the arm of a smaller machine cannot be read
 MAX_NAMED_SPANS = 5
 NOTHING_FOUND = (
@@ -25,7 +26,8 @@ def usable(frame: Frame, before: Frame | None) -> bool:
 
 def _frozen(before: Frame, frame: Frame) -> bool:
     """Nothing at all changed, not even noise or a clock. Only key frames tell: others may repeat a still scene."""
-    return before.key and frame.key and cv2.norm(before.picture, frame.picture, cv2.NORM_INF) <= 2
+    alike = before.key and frame.key and before.picture.shape == frame.picture.shape
+    return alike and cv2.norm(before.picture, frame.picture, cv2.NORM_INF) <= FROZEN_LEVELS
 
 
 @dataclass

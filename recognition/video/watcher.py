@@ -3,23 +3,29 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 import cv2
 import numpy as np
 
+from recognition.errors import BadInput
 from recognition.signals import BOX, JOINTS, MAX_GAP_S, MOVED, POINTS, Signals
+from recognition.video import pace
 from recognition.video.detector import is_small
 from recognition.video.motion import ANCHOR_S, Anchor, paint
-from recognition.video.pictures import Polygon, brighten
+from recognition.video.pictures import Polygon, brighten, shrink
 from recognition.video.pose import Sighting
 from recognition.video.reader import Frame
-from recognition.video.sightings import Eyes, belief
-from recognition.video.tracker import Track, Tracker
+from recognition.video.rest import Rest
+from recognition.video.sightings import SURE_EXCAVATOR, Eyes, belief
+from recognition.video.tracker import COAST_S, Track, Tracker
 from recognition.video.trucks import Visit, Yard
 from recognition.video.view import FAR_PX, Faults, usable
 
 CLOSE_LOOK_S = 20  # how often to search for far machines; between times the pose model follows them
+PASS_OVER_S = 3.1  # at rest, a spare frame this soon after the last one seen is not even decoded
+SAME_VIEW = 1.5  # a recorder's other stream shows the same view, squeezed by up to this much
+TRUSTED_PACE = -3
 
 
 @dataclass
@@ -31,6 +37,9 @@ class Watcher:
     tracker: Tracker = field(default_factory=Tracker)
     yard: Yard = field(default_factory=Yard)
     faults: Faults = field(default_factory=Faults)
+    rest: Rest = field(default_factory=Rest)
+    size: list[int] = field(default_factory=list)  # of the picture whose pixels the tracks are in
+    racing: int = 0  # the sum of the verdicts on the video's pace
 
     def checkpoint(self) -> str:
         return json.dumps(asdict(self))
@@ -39,25 +48,33 @@ class Watcher:
     def restore(cls, checkpoint: str) -> "Watcher":
         state = json.loads(checkpoint)
         tracks = [Track(**t | {"anchor": t["anchor"] and Anchor(**t["anchor"])}) for t in state["tracker"]["tracks"]]
-        tracker = Tracker(tracks, state["tracker"]["confirmed"])
-        yard = Yard([Visit(**v) for v in state["yard"]["visits"]], state["yard"]["looked_s"])
-        return cls(state["time"], state["close_look_s"], tracker, yard, Faults(**state["faults"]))
+        parts = {
+            "tracker": Tracker(tracks, state["tracker"]["confirmed"]),
+            "yard": Yard([Visit(**v) for v in state["yard"]["visits"]], state["yard"]["looked_s"]),
+            "faults": Faults(**state["faults"]),
+            "rest": Rest(**state.get("rest", {})),
+        }
+        return cls(**state | parts)
+
+    @property
+    def resting(self) -> bool:
+        """Nothing has changed for a while and nothing is in doubt, so the models would say what they said last."""
+        return self.rest.settled and not any(track.in_doubt for track in self.tracker.tracks)
 
     def see(self, eyes: Eyes, frame: Frame, before: Frame | None, ignore: Sequence[Polygon] = ()) -> None:
-        self.time = time = frame.time
-        if not usable(frame, before):
+        self.time, resting = frame.time, self.resting
+        if resting and frame.spare and frame.time - self.rest.seen_s <= PASS_OVER_S:
             return
-        self.faults.note_usable(time)
-        picture = brighten(frame.picture)
-        excavators, trucks = eyes.look(picture, self._close_look_due(frame))
-        self.yard.update(time, picture, trucks, excavators)
-        excavators = [s for s in excavators if not _within(s.body / picture.shape[1::-1], ignore)]
-        pairs = self.tracker.match(
-            time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
-        )
-        for track, sighting in pairs:
-            track.held.append(self._sample(track, sighting, replace(frame, picture=picture)))
-            self.tracker.follow(track, time, sighting, paint(picture, sighting))
+        passed_over = before if resting and before and before.time > self.rest.seen_s else None
+        may_be_frozen = self.rest.may_be_frozen(frame.picture) or not passed_over
+        picture = self._prepared(frame, before if may_be_frozen else None)
+        motions = self._stillness(frame.time, picture) if resting and picture is not None else None
+        if motions is None and passed_over:  # to tell when the change began
+            self._look(eyes, passed_over, self._prepared(passed_over, None), ignore)
+        if motions is None or picture is None or _crossed(self.close_look_s, frame.time, CLOSE_LOOK_S):
+            self._look(eyes, frame, picture, ignore)
+        else:
+            self._repeat(frame.time, picture, motions)
 
     def hand_over(self) -> dict[int, Signals]:
         """The confirmed tracks' samples since the last call."""
@@ -67,31 +84,108 @@ class Watcher:
                 tracks[track.number], track.held = Signals.from_rows(track.held), []
         return tracks
 
-    def _close_look_due(self, frame: Frame) -> bool:
-        on_trial = (t for t in self.tracker.tracks if t.number is None and len(t.beliefs) < 4)
-        if frame.time - self.close_look_s >= CLOSE_LOOK_S or any(
-            is_small(np.array(t.box), frame.picture) for t in on_trial
-        ):
-            self.close_look_s = frame.time
-        return self.close_look_s == frame.time
+    def _prepared(self, frame: Frame, before: Frame | None) -> np.ndarray | None:
+        """The picture as the models get it, if it is usable."""
+        if not usable(frame, before):
+            return None
+        height, width = frame.picture.shape[:2]
+        if not self.size:
+            self.size = [width, height]
+        elif not 1 / SAME_VIEW < width / height * self.size[1] / self.size[0] < SAME_VIEW:
+            self.size, self.yard, self.rest.view = [width, height], Yard(), ""
+        return self._fitted(frame.picture)
 
-    def _sample(self, track: Track, sighting: Sighting, frame: Frame) -> dict[str, float]:
-        size, far = frame.picture.shape[1::-1], track.size < FAR_PX
+    def _fitted(self, picture: np.ndarray) -> np.ndarray:
+        width, height = self.size
+        return brighten(picture if picture.shape[:2] == (height, width) else shrink(picture, (width, height)))
+
+    def _look(self, eyes: Eyes, frame: Frame, picture: np.ndarray | None, ignore: Sequence[Polygon]) -> None:
+        self.rest.seen_s = time = frame.time
+        if picture is None:
+            self.rest.changed_s = time
+            return
+        self.faults.note_usable(time)
+        excavators, trucks = eyes.look(picture, self._close_look_due(time, picture))
+        self.yard.update(time, picture, trucks, excavators)
+        excavators = [s for s in excavators if not _within(s.body / self.size, ignore)]
+        self._check_pace(eyes, excavators, picture, frame.following)
+        pairs = self.tracker.match(
+            time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
+        )
+        for track, sighting in pairs:
+            track.latest = self._sample(track, time, picture, sighting, track.motion(time, picture, sighting))
+            self.tracker.follow(track, time, sighting, paint(picture, sighting))
+        moved = any(track.latest["motion"] > MOVED for track, _ in pairs)
+        lost = any(t.number is not None and 0 < time - t.seen_s < COAST_S for t in self.tracker.tracks)
+        if moved or lost or self.rest.differs(picture):
+            self.rest.changed_s = time
+        if time in (self.rest.changed_s, self.close_look_s):
+            self.rest.remember(picture)
+
+    def _check_pace(
+        self, eyes: Eyes, excavators: Sequence[Sighting], picture: np.ndarray, following: Sequence[np.ndarray]
+    ) -> None:
+        if following and self.racing > TRUSTED_PACE:
+            pictures = [picture, *map(self._fitted, following)]
+            self.racing += sum(pace.verdict(eyes, s, pictures) for s in excavators if belief(s) >= SURE_EXCAVATOR)
+            if self.racing > 0:
+                raise BadInput(pace.TIME_LAPSE)
+
+    def _stillness(self, time: float, picture: np.ndarray) -> list[tuple[Track, Sighting, float]] | None:
+        """Each machine in view, as last seen, with its motion; None if anything has changed."""
+        if self.rest.differs(picture) or time - self.rest.seen_s > MAX_GAP_S or self.yard.differs(picture):
+            return None
+        seen = [(t, _as_seen(t.latest, self.size)) for t in self.tracker.tracks if t.seen_s == self.rest.seen_s]
+        motions = [(track, sighting, track.motion(time, picture, sighting)) for track, sighting in seen]
+        return motions if all(motion <= MOVED for *_, motion in motions) else None
+
+    def _repeat(self, time: float, picture: np.ndarray, motions: Sequence[tuple[Track, Sighting, float]]) -> None:
+        self.rest.seen_s = time
+        self.faults.note_usable(time)
+        for track, sighting, motion in motions:
+            self._sample(track, time, picture, sighting, motion)
+            track.seen_s, track.detected_s = time, time if sighting.score else track.detected_s
+
+    def _close_look_due(self, time: float, picture: np.ndarray) -> bool:
+        new = (track for track in self.tracker.tracks if track.is_new)
+        if _crossed(self.close_look_s, time, CLOSE_LOOK_S) or any(is_small(np.array(t.box), picture) for t in new):
+            self.close_look_s = time
+        return self.close_look_s == time
+
+    def _sample(
+        self, track: Track, time: float, picture: np.ndarray, sighting: Sighting, motion: float
+    ) -> dict[str, float]:
+        far = track.size < FAR_PX
         if track.number is not None:
-            self.faults.note_machine(track.seen_s, frame.time, far)
-        anchor = track.anchor if frame.time - track.seen_s <= MAX_GAP_S else None
-        motion = anchor.motion(frame.picture, sighting) if anchor else math.nan
-        if anchor is None or motion > MOVED or frame.time - anchor.time > ANCHOR_S:
-            track.anchor = Anchor.take(frame.time, frame.picture, sighting)
-        values = [*(sighting.box / (size * 2)), *(sighting.points / size).flat, *sighting.joints]
-        return dict(zip(BOX + POINTS + JOINTS, map(float, values), strict=True)) | {
-            "time": frame.time,
+            self.faults.note_machine(track.seen_s, time, far)
+        if track.anchor is None or not motion <= MOVED or _is_old(track.anchor, time):
+            track.anchor = Anchor.take(time, picture, sighting)
+        values = [*(sighting.box / (self.size * 2)), *(sighting.points / self.size).flat, *sighting.joints]
+        sample = dict(zip(BOX + POINTS + JOINTS, map(float, values), strict=True)) | {
+            "time": time,
             "score": belief(sighting),
             "motion": motion,
             "far": float(far),
             "bending": math.nan if sighting.bending is None else float(sighting.bending),
-            "truck_s": self.yard.standing_s(frame.time, sighting),
+            "truck_s": self.yard.standing_s(time, sighting),
         }
+        track.held.append(sample)
+        return sample
+
+
+def _crossed(then: float, now: float, period_s: float) -> bool:
+    """By the video's time and not by when watching began, so that watchers that start apart come to agree."""
+    return then // period_s != now // period_s
+
+
+def _is_old(anchor: Anchor, time: float) -> bool:
+    return _crossed(anchor.time, time, ANCHOR_S) and time - anchor.time > ANCHOR_S / 3
+
+
+def _as_seen(sample: dict[str, float], size: list[int]) -> Sighting:
+    box, points, joints = (np.array([sample[name] for name in names]) for names in (BOX, POINTS, JOINTS))
+    bending = None if math.isnan(sample["bending"]) else bool(sample["bending"])
+    return Sighting(box * (size * 2), points.reshape(-1, 2) * size, joints, 1, sample["score"], bending)
 
 
 def _within(point: np.ndarray, polygons: Sequence[Polygon]) -> bool:
