@@ -1,0 +1,1 @@
+"""Point cloud sequences beside a video, to activities."""

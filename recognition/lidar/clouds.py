@@ -1,0 +1,67 @@
+"""One LAS or LAZ file to points."""
+
+import io
+import struct
+
+import laspy
+import numpy as np
+
+from recognition.errors import BadInput
+
+MAX_POINTS, MAX_RECORD_BYTES = 5_000_000, 100
+KEPT_POINTS = 300_000  # more add nothing to a picture of 64 pixels
+HEADER = struct.Struct("<94xHII")  # its own size, where the points begin, and the number of records between
+RECORD_HEADER_BYTES = 54
+DAMAGED = "the point cloud is damaged or cut off"
+
+
+def open_cloud(data: bytes) -> laspy.LasReader:
+    """Checks all that needs no decompressing. The libraries believe a file's counts, and would run out of memory."""
+    if not data.startswith(b"LASF"):
+        raise BadInput("not a LAS or LAZ file" if data else "the file is empty")
+    try:
+        header_bytes, points_at, records = HEADER.unpack_from(data)
+        if not header_bytes + records * RECORD_HEADER_BYTES <= points_at <= len(data):
+            raise ValueError
+        reader = laspy.LasReader(io.BytesIO(data), laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False)
+        count, size = reader.header.point_count, reader.header.point_format.size
+        if not reader.header.are_points_compressed:
+            if points_at + count * size > len(data):
+                raise ValueError
+        elif count:
+            _check_chunks(data, points_at, count)
+    except Exception:  # laspy's errors share no narrower base
+        raise BadInput(DAMAGED) from None
+    if count > MAX_POINTS or count * size > MAX_POINTS * MAX_RECORD_BYTES:
+        raise BadInput(
+            f"{count:,} points make a static survey, not one scan of a sequence; the limit is {MAX_POINTS:,}"
+        )
+    return reader
+
+
+def read_cloud(data: bytes) -> np.ndarray:
+    """(point, xyz) in the file's own axes."""
+    reader = open_cloud(data)
+    header = reader.header
+    try:
+        records = reader.read_points(-1).array[:: header.point_count // KEPT_POINTS + 1]
+    except BaseException as error:
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":  # how lazrs may fail
+            raise BadInput(DAMAGED) from None
+        raise
+    with np.errstate(all="ignore"):
+        points = np.array([records[axis] for axis in "XYZ"]).T * header.scales + header.offsets
+        # LAZ has no checksum: damage decodes to points far outside the bounds, which a few writers leave unset.
+        bounded = (header.maxs > header.mins).any()
+        low, high = (header.mins - 1, header.maxs + 1) if bounded else (-1e9, 1e9)
+        if not ((points >= low) & (points <= high) & (np.abs(points) < 1e9)).all():
+            raise BadInput(DAMAGED)
+    return np.asarray(points)
+
+
+def _check_chunks(data: bytes, points_at: int, count: int) -> None:
+    (table_at,) = struct.unpack_from("<q", data, points_at)
+    if table_at == -1:  # written as a stream
+        (table_at,) = struct.unpack("<q", data[-8:])
+    if table_at < points_at or struct.unpack_from("<4xI", data, table_at)[0] > min(count + 1, len(data)):
+        raise ValueError

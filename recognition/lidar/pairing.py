@@ -1,0 +1,105 @@
+"""Puts a sequence on its video's clock, and says what does not fit."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from recognition.errors import BadInput
+from recognition.lidar.names import FIRST_CLOCK_S, time_in
+from recognition.lidar.sequence import CloudSequence
+from recognition.lidar.views import STEP_S
+from recognition.video.reader import open_video, probe
+from recognition.video.view import clock
+
+MAX_LAG_S, MIN_SHARED_S, MIN_CHANGES = 60, 30, 4
+CLEAR_MATCH = 0.45  # the streams' disagreement at the best lag, as a share of that at any lag
+
+
+@dataclass
+class Pairing:
+    offset_s: float  # the time in the video of the first cloud
+    offset_from: str  # "given", "clocks", "assumed" or "motion"
+    video_s: float
+    clouds_s: float
+    frames: int = 0
+    missing_frames: int = 0  # clouds that the sequence's own rate calls for
+    clock_error_s: float | None = None  # how much later the clouds' clock put the motion; None if it cannot be told
+    camera_lost_s: float = 0  # time in which a stream did not show the machine
+    lidar_lost_s: float = 0
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def duration_s(self) -> float:
+        """From the video's start until both have ended."""
+        return round(max(self.video_s, self.offset_s + self.clouds_s), 3)
+
+    def count_frames(self, sequence: CloudSequence, start_s: float, end_s: float) -> None:
+        times, period = sequence.times + self.offset_s, sequence.period_s
+        lacking = (np.diff(times) / period).round().clip(1) - 1
+
+        def lacking_before(moment: float) -> int:
+            return int((np.ceil((moment - times[:-1]) / period - 1e-3) - 1).clip(0, lacking).sum())
+
+        self.frames = int(np.diff(np.searchsorted(times, np.array([start_s, end_s]) - 1e-3 * period))[0])
+        self.missing_frames = lacking_before(end_s) - lacking_before(start_s)
+        if self.missing_frames:
+            self.warnings.append(f"Point clouds missing: {self.missing_frames} of {self.frames + self.missing_frames}.")
+
+
+def pair(
+    video: Path, sequence: CloudSequence, offset_s: float | None = None, started_at: datetime | None = None
+) -> Pairing:
+    """By the clocks alone. The video starts at `started_at`, else at the time in its name, else in its metadata."""
+    info = probe(video)
+    named = time_in(video.name, sequence.zone) or 0
+    known = started_at or (info.created_at if named < FIRST_CLOCK_S else None)
+    video_start = known.timestamp() if known else named
+    if offset_s is not None:
+        source = "given"
+    elif not sequence.started_at:
+        offset_s, source = sequence.first_s, "clocks"
+    elif video_start > FIRST_CLOCK_S:
+        offset_s, source = sequence.first_s - video_start, "clocks"
+    else:
+        offset_s, source = 0, "assumed"
+    pairing = Pairing(round(offset_s, 3), source, info.duration_s or _length(video), sequence.duration_s)
+    if not np.isfinite(offset_s):
+        raise BadInput("the offset must be a number of seconds")
+    if (apart := max(offset_s - pairing.video_s, -offset_s - sequence.duration_s)) >= 0:
+        order = "begin {} after the video ends" if offset_s > 0 else "end {} before the video begins"
+        raise BadInput(
+            f"the video and the point clouds do not overlap: the clouds {order.format(clock(apart))}. "
+            "If a clock or its time zone is wrong, give the offset"
+        )
+    return pairing
+
+
+def lag_s(camera: np.ndarray, lidar: np.ndarray) -> float | None:
+    """How much later the LiDAR shows what the camera shows, from each one's chances by step (NaN where it is lost).
+
+    None where they share too little time, or too little happens in it, or no lag makes them agree."""
+    shared = np.isfinite(camera[:, 0] + lidar[:, 0])
+    if shared.sum() * STEP_S < MIN_SHARED_S or np.count_nonzero(np.diff(lidar[shared].argmax(1))) < MIN_CHANGES:
+        return None
+    most = min(round(MAX_LAG_S / STEP_S), int(shared.sum()) // 3)
+    padded = np.pad(lidar, ((most, most), (0, 0)), constant_values=np.nan)
+    costs = np.array([_disagreement(camera, padded[i : i + len(camera)], most) for i in range(2 * most + 1)])
+    best = int(costs.argmin())
+    if not 0 < best < 2 * most or costs[best] >= CLEAR_MATCH * np.median(costs):
+        return None
+    before, at, after = costs[best - 1 : best + 2]
+    return round(float(best - most + (before - after) / (2 * (before + after - 2 * at))) * STEP_S, 1) + 0.0
+
+
+def _disagreement(a: np.ndarray, b: np.ndarray, least_steps: int) -> float:
+    squares = ((a - b) ** 2).sum(1)
+    return float(np.nanmean(squares)) if np.isfinite(squares).sum() >= least_steps else 2
+
+
+def _length(path: Path) -> float:
+    """Of a video whose header states none."""
+    with open_video(path) as video:
+        list(video.frames(lambda group: []))
+        return video.end_s

@@ -1,0 +1,47 @@
+"""Drifting plumes of dust. Camera and LiDAR look through the same ones, each from its own place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+
+@dataclass(frozen=True)
+class Plume:
+    """A Gaussian ball that thickens and clears."""
+
+    centre: np.ndarray  # at its thickest moment
+    wind: np.ndarray
+    radius: float
+    depth: float  # optical depth through its middle, at that moment
+    thickest_s: float
+    lasts_s: float
+
+    def along(self, time: float, origin: np.ndarray, rays: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The optical depth of each ray, and how far along it the dust is densest."""
+        age = time - self.thickest_s
+        to_centre = (self.centre + self.wind * age - origin).astype(np.float32)
+        nearest = rays @ to_centre
+        crossed = (np.tanh(1.2 * (lengths - nearest) / self.radius) + np.tanh(1.2 * nearest / self.radius)) / 2
+        missed_by = (to_centre @ to_centre - nearest**2) / self.radius**2
+        return self.depth * crossed * np.exp(-missed_by - (2 * age / self.lasts_s) ** 2), nearest
+
+
+def plumes(rng: Generator, duration_s: float, sensors: Sequence[np.ndarray]) -> list[Plume]:
+    """Thin ones around the machine, and thick ones, as from a haul road, between it and a sensor.
+
+    None is tied to what the machine does, so that dust gives no activity away."""
+    u, made = rng.uniform, []
+    wind = np.append(rng.normal(0, 0.3, 2), 0)
+    for moment in np.arange(u(-15, 0), duration_s + 15, 15):
+        if (which := rng.integers(len(sensors) + 1)) < len(sensors):
+            centre, depth = sensors[which] * u(0.55, 0.9) + np.append(rng.normal(0, 1.5, 2), 0), u(2, 7)
+        else:
+            centre, depth = np.append(rng.normal(0, 4, 2), u(1, 3)), u(0.5, 2)
+        made.append(Plume(centre, wind, u(3, 6), depth, moment + u(-3, 3), u(6, 14)))
+    return made
+
+
+def active(dust: Sequence[Plume], time: float) -> list[Plume]:
+    return [plume for plume in dust if abs(time - plume.thickest_s) < 1.2 * plume.lasts_s]

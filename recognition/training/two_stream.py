@@ -1,0 +1,149 @@
+"""The two-stream CNN-LSTM: a small CNN for each stream, and one LSTM over both."""
+
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from recognition.errors import BadInput
+from recognition.lidar.labels import CLASSES, LABELS, labelled_folders
+from recognition.lidar.recognizer import JOB
+from recognition.lidar.views import CHANNELS, SIDE
+from recognition.training.backbone import conv, mixed_precision
+from recognition.training.fit import export, fit
+from recognition.training.plan import Plan
+from recognition.training.two_stream_data import MOTIONS, recorded, simulated
+
+SITES = 460  # seeds from 0 on; those of tests and benchmarks lie far above
+FEATURES, HIDDEN = 48, 64
+BATCHES = [(32, 6), (12, 16), (6, 40), (5, 48)]  # windows, and their steps: short ones show the CNNs more sites
+SHIFT_PX, STRAYS = 3, 4
+SIMULATED = "This model was trained on simulated sites only. Check it against your own before relying on it."
+TUNED = "This model was trained on {} labelled recordings. Check it on others before relying on it."
+
+
+class Stream(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *_halving(CHANNELS, 16, 4),
+            *_halving(16, 32, 3),
+            *_halving(32, 64, 3),
+            conv(64, 64, 3),
+            nn.MaxPool2d(2),
+            conv(64, 96, 3),
+        )
+        self.features = nn.Sequential(nn.Linear(96 * (SIDE // 16) ** 2, 128), nn.LayerNorm(128), nn.ReLU())
+        self.out = nn.Linear(128, FEATURES)  # the first few are taught to be the joints and their speeds
+
+    def forward(self, views: Tensor) -> Tensor:
+        with mixed_precision(self):
+            x = views.permute(0, 3, 1, 2).to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
+            x = self.features(self.layers((x - 128) / 64).flatten(1))
+        return self.out(x.float())
+
+
+def _halving(inputs: int, outputs: int, kernel: int) -> list[nn.Module]:
+    return [nn.Conv2d(inputs, outputs, kernel, 2, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+
+
+class TwoStreamNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.streams = nn.ModuleList([Stream(), Stream()])
+        self.mix = nn.Sequential(nn.Dropout(0.1), nn.Conv1d(2 * FEATURES + 2, 96, 3, padding=1), nn.ReLU())
+        self.lstm = nn.LSTM(96, HIDDEN, batch_first=True, bidirectional=True)
+        self.head = nn.Sequential(nn.Linear(2 * HIDDEN + 96, 64), nn.ReLU(), nn.Linear(64, len(CLASSES)))
+
+    def forward(self, views: Tensor) -> Tensor:
+        """Bytes (window, step, stream, y, x, channel) to chances (both, camera alone, LiDAR alone; window; step)."""
+        return self.scores(self.features(views), views.flatten(3).float().amax(3) > 0).softmax(3)
+
+    def features(self, views: Tensor) -> Tensor:
+        each = torch.stack([stream(views[:, :, i].flatten(0, 1)) for i, stream in enumerate(self.streams)], 1)
+        return each.reshape(views.shape[0], views.shape[1], 2, FEATURES)
+
+    def scores(self, features: Tensor, seen: Tensor) -> Tensor:
+        used = (torch.tensor([[1.0, 1], [1, 0], [0, 1]])[:, None, None] * seen)[..., None]
+        x = torch.cat([features * used, used], 4).flatten(3).flatten(0, 1)
+        x = self.mix(x.transpose(1, 2)).transpose(1, 2)
+        return self.head(torch.cat([self.lstm(x)[0], x], 2)).reshape(3, seen.shape[0], seen.shape[1], len(CLASSES))
+
+
+def _varied(rng: Generator, views: np.ndarray, out: np.ndarray) -> None:
+    """Other paint, the mirror image, and a machine that sits elsewhere in its crop."""
+    for stream, order in enumerate([rng.permutation(3), np.arange(3)[:: rng.choice([1, -1])]]):
+        pixels = views[:, stream].view(np.uint64)[..., 0]  # whole pixels move several times faster
+        mirrored = stream == 0 and rng.random() < 0.5
+        pixels = np.roll(pixels[..., :: -1 if mirrored else 1], rng.integers(-SHIFT_PX, SHIFT_PX + 1, 2), (1, 2))
+        varied = np.empty((len(views), SIDE, SIDE, CHANNELS), np.uint8)
+        pairs = np.column_stack([[*order, *order + 3, 6, 7], range(CHANNELS)]).ravel().tolist()
+        source = np.ascontiguousarray(pixels).view(np.uint8).reshape(-1, SIDE, CHANNELS)
+        cv2.mixChannels([source], [varied.reshape(-1, SIDE, CHANNELS)], pairs)
+        if mirrored:
+            varied[..., 6] = ~varied[..., 6]
+        out[:, stream] = varied
+
+
+def _outages(rng: Generator, steps: int) -> np.ndarray:
+    """When each stream is kept."""
+    kept = rng.random((steps, 2)) > rng.choice([0, 0, 0, 0.1], 2)
+    for streams in ([0], [1], [0, 1]):
+        if rng.random() < 0.15:
+            middle, half = rng.integers(steps), rng.integers(1, steps // 3 + 1)
+            kept[max(0, middle - half) : middle + half, streams] = False
+        if rng.random() < 0.03:  # a sensor that is slower than the steps
+            kept[np.ix_(np.arange(steps) % rng.integers(2, 4) > 0, streams)] = False
+    return kept
+
+
+def _loss(rng: Generator, model: TwoStreamNet, recordings: list[np.ndarray], labelled: np.ndarray) -> Tensor:
+    count, steps = BATCHES[rng.integers(len(BATCHES))]
+    windows = []
+    for which, middle in labelled[rng.integers(len(labelled), size=count)]:
+        first = np.clip(middle - steps // 2, 0, len(recordings[which]) - steps)
+        windows.append(recordings[which][first : first + steps])
+    views = np.empty((count, steps, 2, SIDE, SIDE, CHANNELS), np.uint8)
+    for window, out in zip(windows, views, strict=True):
+        _varied(rng, np.asarray(window["views"]), out)
+    views[*rng.integers((count, steps), size=(STRAYS, 2)).T, 1] = views[0, 0, 1]  # the finder's mistakes
+    shown = torch.as_tensor(np.array([window["views"][:, :, 0, 0].any(2) for window in windows]))
+    seen = shown & torch.as_tensor(np.array([_outages(rng, steps) for _ in windows]))
+    shares, motions = (
+        torch.as_tensor(np.array([window[name] for window in windows])) for name in ("shares", "motions")
+    )
+
+    features = model.features(torch.as_tensor(views))
+    weights = torch.stack([2 * seen.any(2), 0.5 * seen[..., 0], seen[..., 1]]) * min(1, steps / 32)
+    wrong = -(model.scores(features, seen).log_softmax(3) * shares).sum(3)
+    known = motions[:, :, None].expand(-1, -1, 2, -1)
+    misread = functional.smooth_l1_loss(features[..., :MOTIONS], known.nan_to_num(), reduction="none", beta=0.3)
+    return (wrong * weights).mean() + 2 * (misread * known.isfinite() * shown[..., None]).mean()
+
+
+def train(folders: list[Path], plan: Plan) -> None:
+    """On labelled folders, or with none on simulated sites."""
+    for folder in folders:
+        if not labelled_folders(folder):
+            raise BadInput(f"{folder}: holds no {LABELS}")
+    found = [one for folder in folders for one in labelled_folders(folder)]
+    sources = found or range(min(SITES, 1 + int(plan.minutes * 100)))
+    with tempfile.TemporaryDirectory(dir=plan.out.parent) as scratch:
+        recordings = []
+        for i, source in enumerate(sources):
+            plan.progress(0, f"reading {i + 1} of {len(sources)}")
+            recordings.append(
+                recorded(source, Path(scratch, str(i))) if isinstance(source, Path) else simulated(source)
+            )
+        labelled = np.array([(i, k) for i, one in enumerate(recordings) for k in np.flatnonzero(one["shares"].any(1))])
+        rng, model = np.random.default_rng(), TwoStreamNet().to(memory_format=torch.channels_last)
+        steps = fit(model, lambda: _loss(rng, model, recordings, labelled), 3e-3, plan)
+    note = TUNED.format(len(found)) if found else SIMULATED
+    facts = {"job": JOB, "classes": CLASSES, "simulated": not found, "note": note, "steps": steps}
+    example = torch.zeros(1, 4, 2, SIDE, SIDE, CHANNELS, dtype=torch.uint8)
+    export(model, example, [1], ["chances"], facts, plan.out)
