@@ -86,7 +86,9 @@ def restore(folder: Path) -> set[str]:
     copying.migrate(DEFAULT_DB_ALIAS)
     if not _is_empty():
         raise Refused("this installation already has users or sites; restore into an empty one")
-    _adopt_key(folder / KEY)
+    key = (folder / KEY).read_text().strip() if (folder / KEY).exists() else settings.SECRET_KEY
+    if key != settings.SECRET_KEY and os.environ.get("SITEMONITOR_SECRET_KEY"):
+        raise Refused(f"SITEMONITOR_SECRET_KEY differs from its key; set it to the text in its file {KEY}")
     with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
         # An older version's backup is migrated, which is done to a copy.
         with copying.opened(folder / DATABASE) as original:
@@ -94,16 +96,10 @@ def restore(folder: Path) -> set[str]:
         with copying.opened(Path(scratch, DATABASE)) as source:
             copying.migrate(source)
             lost = {name for name in sorted(copying.file_names(source)) if not _put(folder, name)}
+            if key != settings.SECRET_KEY:
+                (settings.DATA_DIR / KEY).write_text(f"{key}\n")
             copying.replace_rows(source, DEFAULT_DB_ALIAS)
     return lost
-
-
-def _adopt_key(path: Path) -> None:
-    if not path.exists() or (key := path.read_text().strip()) == settings.SECRET_KEY:
-        return
-    if os.environ.get("SITEMONITOR_SECRET_KEY"):
-        raise Refused(f"SITEMONITOR_SECRET_KEY differs from its key; set it to the text in {path}")
-    (settings.DATA_DIR / KEY).write_text(f"{key}\n")
 
 
 def _put(folder: Path, name: str) -> bool:

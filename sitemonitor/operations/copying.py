@@ -10,13 +10,14 @@ from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.models import FileField, Model
 
 # A row can hold a megabyte of signals.
 ROWS_AT_ONCE = 500
 
 
-def _tables() -> list[type[Model]]:
+def tables() -> list[type[Model]]:
     return [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
 
 
@@ -24,12 +25,13 @@ def _tables() -> list[type[Model]]:
 def opened(path: Path) -> Iterator[str]:
     """The alias of an SQLite file, for as long as it is needed."""
     alias, database = str(path), {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
-    connections.settings[alias] = connections.configure_settings({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
+    completed = connections.configure_settings({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
+    connections[alias] = DatabaseWrapper(completed, alias)
     try:
         yield alias
     finally:
         connections[alias].close()
-        del connections[alias], connections.settings[alias]
+        del connections[alias]
 
 
 def snapshot(source: str, path: Path) -> None:
@@ -51,25 +53,25 @@ def migrate(alias: str) -> None:
 def replace_rows(source: str, target: str) -> None:
     """All of them or none. No signal is sent and no default applied, so each row arrives as it was."""
     migrate(target)
-    connection, tables = connections[target], _tables()
+    connection, models = connections[target], tables()
     with transaction.atomic(target), connection.cursor() as cursor:
-        for statement in connection.ops.sql_flush(no_style(), [model._meta.db_table for model in tables]):
+        for statement in connection.ops.sql_flush(no_style(), [model._meta.db_table for model in models]):
             cursor.execute(statement)
-        for model in tables:
+        for model in models:
             manager: Any = model._base_manager
             rows = manager.using(source).order_by().iterator(ROWS_AT_ONCE)
             fields = [field for field in model._meta.local_concrete_fields if not field.generated]
             while batch := list(islice(rows, ROWS_AT_ONCE)):
                 # Unlike bulk_create, this leaves the times in auto_now fields alone.
                 manager._insert(batch, fields=fields, using=target, raw=True)
-        for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
 
 
 def file_names(alias: str) -> set[str]:
     return {
         name
-        for model in _tables()
+        for model in tables()
         for field in model._meta.local_fields
         if isinstance(field, FileField)
         for name in model._base_manager.using(alias).values_list(field.name, flat=True).iterator()

@@ -1,0 +1,76 @@
+"""Settings, the status page and metrics."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
+
+from sitemonitor import environment, tasks
+from sitemonitor.models.alerts import Process
+from sitemonitor.models.live import Lease
+from sitemonitor.operations import status
+from tests.product.servers import Product, free_port
+
+
+def samples(text):
+    found = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+    return {(one.name.removeprefix("sitemonitor_"), *sorted(one.labels.values())): one.value for one in found}
+
+
+def test_status_and_metrics_show_workers_queue_cameras_and_disk(site, camera, admin_client):
+    camera.name, camera.url = 'North "1"', "rtsp://user:hunter2@127.0.0.1/north"
+    camera.save()
+    Lease.match_cameras()
+    Lease.objects.update(last_frame_at=timezone.now(), lag_s=42.5)
+    status.beat("teaching")
+    Process.objects.update(seen_at=timezone.now() - timedelta(minutes=2))
+    status.beat("counting", 3)
+    before = status.queued_tasks()["counting"]
+    tasks.queue("recount", site.pk)
+    text, page = admin_client.get("/metrics").text, admin_client.get("/status/").text
+    found = samples(text)
+    assert (found["workers", "counting"], found["workers", "teaching"]) == (3, 0)
+    assert found["queue_tasks", "counting"] > before
+    assert found["camera_lag_seconds", str(camera.pk), 'North "1"', "Pit"] == 42.5
+    assert [value > 0 for (name, *_), value in found.items() if name == "disk_free_bytes"] == [True]
+    assert "Counting falls behind a camera" in page and "hunter2" not in page + text
+
+
+def test_the_status_names_a_dead_queue_no_worker_and_different_keys(db, settings):
+    status.beat("web")
+    settings.SECRET_KEY, settings.BROKER_URL = "another", f"redis://127.0.0.1:{free_port()}/0"
+    status.beat("cameras")
+    assert [text[:12] for text in status.now().problems()] == ["No worker is", "The queue do", "The machines"]
+
+
+def test_metrics_need_the_token(db, client, settings):
+    def answer(header):
+        return client.get("/metrics", headers={"Authorization": header}).status_code
+
+    assert [answer(""), answer("Bearer ")] == [401, 401]
+    settings.METRICS_TOKEN = "s3cret-token"
+    assert [answer("Bearer s3cret"), answer("Bearer s3cret-token")] == [401, 200]
+
+
+def test_behind_https_the_deployment_check_passes(tmp_path):
+    product = Product(tmp_path, SITEMONITOR_URL="https://sites.example.org")
+    assert "no issues (0 silenced)" in product.run("check", "--deploy", "--fail-level=WARNING")
+
+
+@pytest.mark.parametrize(
+    ("read", "value"),
+    [
+        (lambda name: environment.number(name, 1, 100), "85%"),
+        (lambda name: environment.number(name, 1, 100), "nan"),
+        (lambda name: environment.number(name, 1, 100), "0"),
+        (environment.networks, "intranet"),
+        (environment.mail_server, "mail.example.org"),
+        (environment.mail_server, "smtp://me:hunter/2@mail.example.org"),
+    ],
+)
+def test_a_wrong_variable_is_named_and_not_shown(monkeypatch, read, value):
+    monkeypatch.setenv("SITEMONITOR_X", value)
+    with pytest.raises(SystemExit, match="SITEMONITOR_X must be") as refusal:
+        read("SITEMONITOR_X")
+    assert "hunter" not in str(refusal.value)
