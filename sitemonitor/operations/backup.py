@@ -36,8 +36,7 @@ def make(folder: Path) -> set[str]:
         lost, lost_before = _fetch(folder, names), lost
         if lost <= lost_before:
             break
-    os.sync()
-    draft.replace(folder / DATABASE)
+    _finish(draft, folder / DATABASE)
     for name in set(listed.read_text().splitlines()) - names:
         Path(safe_join(folder, name)).unlink(missing_ok=True)
     listed.write_text("".join(f"{name}\n" for name in sorted(names)))
@@ -74,9 +73,16 @@ def _fetch(folder: Path, names: set[str]) -> set[str]:
                 gone.add(name)
                 continue
             print(name, file=listed, flush=True)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(path)
+            _finish(draft, path)
     return gone
+
+
+def _finish(draft: Path, path: Path) -> None:
+    """After a power cut, a file that has its name is whole."""
+    with draft.open("rb") as file:
+        os.fsync(file)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft.replace(path)
 
 
 def restore(folder: Path) -> set[str]:

@@ -88,7 +88,9 @@ def test_rows_written_while_postgresql_is_copied_are_left_out_whole(site, tmp_pa
     assert Machine.objects.count() == (connection.vendor == "postgresql")
 
 
-def test_the_first_releases_data_folder_is_restored_with_its_key_and_left_as_it_is(transactional_db, tmp_path, settings):
+def test_the_first_releases_data_folder_is_restored_with_its_key_and_left_as_it_is(
+    transactional_db, tmp_path, settings
+):
     settings.DATA_DIR = tmp_path / "new"
     settings.DATA_DIR.mkdir()
     (tmp_path / backup.KEY).write_text("the old key\n")
