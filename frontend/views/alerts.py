@@ -48,15 +48,15 @@ def follow(page: Page, pk: int) -> HttpResponse:
 def rules(page: Page) -> HttpResponse:
     form = AlertRulesForm(posted(page.request), instance=AlertRules.of(page.site))
     if submitted(form, form.save):
-        if "test" not in page.request.POST:
-            messages.success(page.request, "The alerts are saved.")
-            return redirect(page.url("alert-rules"))
-        with page.reporting("A test is on its way. How it went shows at the end of this page."):
-            outbox.test(form.instance)
+        messages.success(page.request, "The thresholds and recipients are saved.")
+        if "test" in page.request.POST:
+            with page.reporting("A test is on its way. How it went shows at the end of this page."):
+                outbox.test(form.instance)
         return redirect(page.url("alert-rules"))
     return page.render(
         "alerts/rules.html",
         title="Thresholds and recipients",
+        hide_alerts=True,
         form=form,
         rules=AlertRules.of(page.site),
         sent=page.site.messages.defer("body")[:MESSAGES_SHOWN],

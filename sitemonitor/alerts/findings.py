@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from django.conf import settings
+from django.template.defaultfilters import filesizeformat
 
 from sitemonitor.kpis import figures, plan
 from sitemonitor.models import Cycle, Machine, State
@@ -135,5 +136,5 @@ def full_disks(now_s: float) -> Iterator[Finding]:
     moment = Period(now_s, now_s)
     for seen in status.disks():
         if 100 * seen.disk_share >= settings.DISK_ALERT_PERCENT - DISK_SLACK_PERCENT * (seen.disk in told):
-            text = f"The disk of {seen.host} is {seen.disk_share:.0%} full, with {seen.disk_free / 1e9:,.1f} GB left."
+            text = f"The disk of {seen.host} is {seen.disk_share:.0%} full, with {filesizeformat(seen.disk_free)} left."
             yield Finding(Kind.DISK, {"disk": seen.disk}, moment, moment.widened(HOUR), True, text)
