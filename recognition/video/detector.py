@@ -1,5 +1,6 @@
 """Finds excavators and trucks in a picture, with our own detector or any other behind the same interface."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -37,11 +38,15 @@ class SingleShot:
     model: Model
 
     def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
-        found = self._candidates(picture, 1)
-        found += [d for d in self._candidates(picture, 0.5) if boxes.size(d.box).max() > LARGE * max(picture.shape)]
+        with ThreadPoolExecutor(1) as beside:
+            others = beside.submit(self._large_and_small, picture, closely)
+            return merge(self._candidates(picture, 1) + others.result())
+
+    def _large_and_small(self, picture: np.ndarray, closely: bool) -> list[Detection]:
+        found = [d for d in self._candidates(picture, 0.5) if boxes.size(d.box).max() > LARGE * max(picture.shape)]
         if closely and picture[..., 0].size > 1.4 * np.prod(self.model.facts["input"]):
             found += [d for d in self._candidates(picture, 2) if is_small(d.box, picture)]
-        return merge(found)
+        return found
 
     def _candidates(self, picture: np.ndarray, zoom: float) -> list[Detection]:
         whole = np.array(picture.shape[1::-1])

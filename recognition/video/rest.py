@@ -12,7 +12,7 @@ from recognition.video.view import FROZEN_LEVELS
 SETTLE_S = 8  # long enough to confirm what has just come, and to see that a truck's place is empty
 THUMBNAIL = (128, 72)
 CHANGED_LEVELS = 14
-VEHICLE = (5, 3)  # pixels of the thumbnail; a person is narrower, and so is what camera shake does to an edge
+VEHICLE = 8  # pixels of the thumbnail; a person is narrower, and so is what camera shake does to an edge
 GRAIN = 48  # pixels a side
 
 
@@ -27,13 +27,15 @@ class Rest:
     def settled(self) -> bool:
         return self.seen_s - self.changed_s >= SETTLE_S
 
-    def differs(self, picture: np.ndarray) -> bool:
+    def differs(self, picture: np.ndarray, machine_px: float) -> bool:
+        """Beside a machine that is small in the picture, a smaller change can be a truck."""
         if not self.view:
             return True
         old, new = from_text(self.view).reshape(THUMBNAIL[::-1]), _thumbnail(picture)
         old = cv2.convertScaleAbs(old, alpha=(new.mean() + 1) / (old.mean() + 1))  # a cloud, or the camera's exposure
         changed = (cv2.absdiff(old, new) > CHANGED_LEVELS).astype(np.float32)
-        return bool(cv2.blur(changed, VEHICLE).max() > 0.7)
+        width = round(np.clip(0.3 * machine_px * THUMBNAIL[0] / picture.shape[1], 4, VEHICLE))
+        return bool(cv2.blur(changed, (width, width // 2)).max() > 0.7)
 
     def remember(self, picture: np.ndarray) -> None:
         self.view = as_text(_thumbnail(picture))

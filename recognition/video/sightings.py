@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from recognition import boxes
@@ -28,6 +29,7 @@ class Eyes:
     @classmethod
     def load(cls, paths: Sequence[Path] = (), classes: Mapping[str, str] | None = None) -> "Eyes":
         """The shipped models, less those whose job one of these files does. `classes` is for an ultralytics model."""
+        cv2.setNumThreads(1)  # sharing out its small jobs doubles their cost, and decoding has the other cores
         eyes = cls(SingleShot(shipped("detector")), shipped("pose"))
         for path in paths:
             with naming(path):

@@ -117,7 +117,7 @@ class Watcher:
             self.tracker.follow(track, time, sighting, paint(picture, sighting))
         moved = any(track.latest["motion"] > MOVED for track, _ in pairs)
         lost = any(t.number is not None and 0 < time - t.seen_s < COAST_S for t in self.tracker.tracks)
-        if moved or lost or self.rest.differs(picture):
+        if moved or lost or self._differs(picture):
             self.rest.changed_s = time
         if time in (self.rest.changed_s, self.close_look_s):
             self.rest.remember(picture)
@@ -131,11 +131,18 @@ class Watcher:
             if self.racing > 0:
                 raise BadInput(pace.TIME_LAPSE)
 
+    def _differs(self, picture: np.ndarray) -> bool:
+        sizes = (track.size for track in self._in_view() if track.number is not None)
+        return self.rest.differs(picture, min(sizes, default=math.inf))
+
+    def _in_view(self) -> list[Track]:
+        return [track for track in self.tracker.tracks if track.seen_s == self.rest.seen_s]
+
     def _stillness(self, time: float, picture: np.ndarray) -> list[tuple[Track, Sighting, float]] | None:
         """Each machine in view, as last seen, with its motion; None if anything has changed."""
-        if self.rest.differs(picture) or time - self.rest.seen_s > MAX_GAP_S or self.yard.differs(picture):
+        if self._differs(picture) or time - self.rest.seen_s > MAX_GAP_S or self.yard.differs(picture):
             return None
-        seen = [(t, _as_seen(t.latest, self.size)) for t in self.tracker.tracks if t.seen_s == self.rest.seen_s]
+        seen = [(t, _as_seen(t.latest, self.size)) for t in self._in_view()]
         motions = [(track, sighting, track.motion(time, picture, sighting)) for track, sighting in seen]
         return motions if all(motion <= MOVED for *_, motion in motions) else None
 
