@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from math import pi
 
 import numpy as np
@@ -17,6 +18,8 @@ DISTANCE = {unit: mm / 1000 for unit, mm in STROKE.items()}
 FLOW = {"L/h": 1.0, "L/min": 60.0, "L/s": 3600.0, "mL/min": 0.06, "mL/s": 3.6, "gal/h": 3.785411784}
 ACCELERATION = {"m/s²": 1.0, "g": GRAVITY, "mg": GRAVITY / 1000}
 SECONDS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+# What loggers write for "no reading". They keep their value in any unit, so that faults can tell them.
+SENTINELS = (-99999, -32768, -32767, -9999, -999, 9999, 32767, 65535, 99999)
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,8 @@ KNOWN = {
     "boom_angle": _angle("Boom angle"),
     "stick_angle": _angle("Stick angle"),
     "bucket_angle": _angle("Bucket angle"),
-    "engine_rpm": Channel("Engine speed", "rpm", {"rpm": 1.0, "rps": 60.0, "rad/s": 30 / pi}, 0, 8000),
-    "fuel_rate": Channel("Fuel rate", "L/h", FLOW, 0, 1500),
+    "engine_rpm": Channel("Engine speed", "rpm", {"rpm": 1.0, "rps": 60.0, "rad/s": 30 / pi}, -0.5, 8000),
+    "fuel_rate": Channel("Fuel rate", "L/h", FLOW, -0.5, 1500),
     "bucket_x": Channel("Bucket x", "m", DISTANCE),  # may be in a site's or a nation's grid
     "bucket_y": Channel("Bucket y", "m", DISTANCE),
     "bucket_z": Channel("Bucket z", "m", DISTANCE),
@@ -49,6 +52,7 @@ KNOWN = {
     "body_roll": _angle("Body roll"),
 }
 IMU = {
+    "gravity_": Channel("Gravity", "m/s²", ACCELERATION, -20, 20),
     "a": Channel("Acceleration", "m/s²", ACCELERATION, -2000, 2000),
     "l": Channel("Acceleration without gravity", "m/s²", ACCELERATION, -2000, 2000),
     "g": Channel("Rotation rate", "rad/s", {"rad/s": 1.0, "deg/s": pi / 180}, -100, 100),
@@ -81,21 +85,23 @@ _ACCEPTED = [*SECONDS, *(unit for channel in (KNOWN | IMU).values() for unit in 
 _UNITS = {unit.casefold(): unit for unit in _ACCEPTED} | {
     spelling.casefold(): unit for unit, spellings in _UNIT_SPELLINGS.items() for spelling in spellings.split(", ")
 }
+_NO_UNIT = ("", "-", "raw")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 _JOINTS = {"boom": "boom", "stick": "(stick|arm|dipper)", "bucket": "bucket"}
 _SPELLINGS = {
     "time": r"((gps|utc|local|unix|epoch|elapsed|log|sample|iso)_)?(time|time_?stamp|date_?time)(_(utc|local|iso))?"
     r"|t|ts|utc|epoch|elapsed|seconds|millis|milliseconds|time_elapsed|date_and_time|time_of_day",
+    "date": r"((gps|utc|local)_)?date",
     "activity": "activity",
     "slew": r"(slew|swing)(ing)?(_(angle|position))?",
     **{
         f"{joint}_cylinder": rf"{word}_(cyl|cylinder|piston|ram)(_(length|position|stroke|distance|displacement))?"
-        rf"|{word}_(stroke|distance)"
+        rf"|{word}_(stroke|distance)|(cyl|cylinder|piston)_{word}"
         for joint, word in _JOINTS.items()
     },
-    **{f"{joint}_angle": rf"{word}_(angle|slope)" for joint, word in _JOINTS.items()},
-    "engine_rpm": r"engine_(rpm|speed)|rpm",
+    **{f"{joint}_angle": rf"{word}_(angle|slope)|(angle|slope)_{word}" for joint, word in _JOINTS.items()},
+    "engine_rpm": r"engine_?(rpm|speed)|rpm",
     "fuel_rate": r"(engine_)?fuel_(rate|flow|consumption|consumption_rate)",
     **{f"bucket_{axis}": rf"bucket_((position|pos|tip)_)?{axis}" for axis in "xyz"},
     "body_pitch": r"body_pitch",
@@ -107,12 +113,13 @@ _WITH_A_UNIT = {  # names that only a unit makes clear: "Boom (deg)", "Boom (mm)
     "fuel_rate": "fuel",
 }
 _SENSORS = {
+    "gravity_": "grav|gravity",
     "l": "l|(lin|linear|user)_?(acc|accel|acceleration|accelerometer)",
     "a": "a|(total_?)?(acc|accel|acceleration|accelerometer)",
     "g": "g|gyr|gyro|gyroscope|rotation_rate",
     "m": "m|mag|magnetometer|magnetic_field",
 }
-_IMU_CHANNEL = re.compile(r"(.+)_(?:([algm])[xyz]|pressure)")
+_IMU_CHANNEL = re.compile(r"(.+)_(?:([algm]|gravity_)[xyz]|pressure)")
 
 
 def tidy(header: str) -> str:
@@ -126,20 +133,30 @@ def plain_unit(unit: str) -> str:
     return _UNITS.get(unit.casefold().replace(" ", ""), unit)
 
 
-def _parts(header: str) -> tuple[str, str]:
+def is_unit(cell: str) -> bool:
+    return plain_unit(cell) in _ACCEPTED
+
+
+@lru_cache(maxsize=4096)
+def parts(header: str) -> tuple[str, str]:
     """A header's tidy name and its unit."""
+    header = re.sub(r" #\d+$", "", header.strip())
     if bracketed := _BRACKETS.search(header):
         return tidy(header[: bracketed.start()]), plain_unit(bracketed[1])
-    header = header.strip()
     for gap in re.finditer(r"[ _,/]+|(?=°)", header):
         if gap.start() and (unit := _UNITS.get(header[gap.end() :].casefold().replace(" ", "_"))):
-            return tidy(header[: gap.start()].removesuffix(" in").removesuffix("_in")), unit
+            return tidy(header[: gap.start()]).removesuffix("_in"), unit
     return tidy(header), _UNITS.get(header.casefold(), "") if len(header) > 2 else ""
+
+
+def stated_unit(header: str) -> str:
+    """What a header has in brackets, whether or not it is a unit that we know."""
+    return parts(header)[1] if _BRACKETS.search(header) and parts(header)[1] not in _NO_UNIT else ""
 
 
 def unit_of(header: str, channel: str = "") -> str:
     """The unit that a header states, or "". Given a channel, only a unit that the channel takes."""
-    unit = _parts(header)[1]
+    unit = parts(header)[1]
     accepted = SECONDS if channel == "time" else known.factors if (known := describe(channel)) else None
     return unit if accepted is None or unit in accepted else ""
 
@@ -155,44 +172,84 @@ def imus(channels: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found[1] for name in channels if (found := _IMU_CHANNEL.fullmatch(name)) and found[2]))
 
 
+def _convertible(channel: str, unit: str) -> Channel | None:
+    barometer = channel.endswith("_pressure") and unit in IMU["pressure"].factors
+    return IMU["pressure"] if barometer else describe(channel)
+
+
+def standard_unit(channel: str, unit: str) -> str:
+    """The unit that `standard` leaves the values in."""
+    unit = plain_unit(unit)
+    return known.unit if unit and (known := _convertible(channel, unit)) else unit
+
+
 def standard(values: np.ndarray, channel: str, unit: str) -> np.ndarray:
     """In the channel's standard unit. With no unit, or for a channel of the user's own, the values as they are."""
     values, unit = np.asarray(values), plain_unit(unit)
-    known = IMU["pressure"] if channel.endswith("_pressure") and unit in IMU["pressure"].factors else describe(channel)
-    if not known or not unit:
+    if not unit or not (known := _convertible(channel, unit)) or unit == known.unit:
         return values
     if unit not in known.factors:
         raise BadInput(f"{channel} cannot be in {unit[:40]!r}: use one of {', '.join(known.factors)}")
-    return values * known.factors[unit]
+    with np.errstate(over="ignore", invalid="ignore"):
+        converted = values * known.factors[unit]
+    marks = sentinels(values)
+    converted[marks] = values[marks]
+    return converted
+
+
+def sentinels(values: np.ndarray) -> np.ndarray:
+    found = np.abs(values) >= 999
+    found[found] = np.isin(values[found], SENTINELS)
+    return found
 
 
 def _channel_of(header: str) -> str | None:
-    name, unit = _parts(header)
-    fits = not unit or unit.lower() in ("-", "utc", "local", "raw")
+    name, unit = parts(header)
     for channel, spelling in _SPELLINGS.items():
-        if re.fullmatch(spelling, name) and (fits or channel == "time" or unit_of(header, channel)):
+        if re.fullmatch(spelling, name) and _may_be_in(channel, name, unit):
             return channel
     for channel, spelling in _WITH_A_UNIT.items():
         if re.fullmatch(spelling, name) and unit_of(header, channel):
             return channel
-    for letter, spelling in _SENSORS.items():
+    for sensor, spelling in _SENSORS.items():
         if found := re.fullmatch(rf"(?:(?P<imu>.+?)_)??(?:{spelling})_?(?P<axis>[xyz])", name):
-            return f"{found['imu'] or 'imu'}_{letter}{found['axis']}" if fits or unit in IMU[letter].factors else None
+            fits = unit in _NO_UNIT or unit in IMU[sensor].factors or not is_unit(unit)
+            return f"{found['imu'] or 'imu'}_{sensor}{found['axis']}" if fits else None
     return None
 
 
-def guess(headers: Iterable[str]) -> dict[str, str]:
-    """Channel → header, `time` and `activity` too. Of two headers for one channel, only its own name is taken."""
+def _may_be_in(channel: str, name: str, unit: str) -> bool:
+    """ "Swing (%)" is a lever and "T (°C)" a temperature, but "Boom angle (counts)" is an angle."""
+    if unit in _NO_UNIT or unit in (KNOWN[channel].factors if channel in KNOWN else SECONDS):
+        return True
+    if channel not in KNOWN:
+        return len(name) > 2
+    return "_" in name and not is_unit(unit) and not re.search("[/%]", unit)
+
+
+def candidates(headers: Iterable[str]) -> dict[str, list[str]]:
+    """Channel → every header that spells it."""
     headers, found = list(headers), defaultdict(list)
     for header in headers:
         if channel := _channel_of(header):
             found[channel].append(header)
-    for imu in imus(found):
-        spelling = rf"({re.escape(imu)}_){'?' if imu == 'imu' else ''}((air_)?pressure|baro|barometer)"
-        found[f"{imu}_pressure"] = [header for header in headers if re.fullmatch(spelling, _parts(header)[0])]
+    whole = {
+        channel: rivals
+        for channel, rivals in found.items()
+        if not imus([channel]) or all(channel[:-1] + axis in found for axis in "xyz")
+    }
+    for imu in imus(whole):
+        spelling = rf"({re.escape(imu)}_){'?' if imu in ('imu', 'phone') else ''}((air_)?pressure|baro|barometer)"
+        if rivals := [header for header in headers if re.fullmatch(spelling, parts(header)[0])]:
+            whole[f"{imu}_pressure"] = rivals
+    return whole
+
+
+def guess(headers: Iterable[str]) -> dict[str, str]:
+    """Channel → header, with `time`, `date` and `activity`. Of two headers for a channel, only its own name counts."""
     guessed = {}
-    for channel, rivals in found.items():
-        best = rivals if len(rivals) == 1 else [header for header in rivals if _parts(header)[0] == channel]
+    for channel, rivals in candidates(headers).items():
+        best = [header for header in rivals if len(rivals) == 1 or channel in (parts(header)[0], tidy(header))]
         if len(best) == 1:
             guessed[channel] = best[0]
     return guessed

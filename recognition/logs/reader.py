@@ -1,49 +1,39 @@
-"""The one reader of sensor logs."""
+"""The one reader of sensor logs; docs/logs.md says what it takes.
 
+polars is imported only once a log is read, so that analysing a video does not wait for it."""
+
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from recognition.activities import Activity, spans
+from recognition.activities import Activity
 from recognition.errors import BadInput
-from recognition.logs.channels import describe, guess, standard, tidy, unit_of
+from recognition.logs.channels import IMU, candidates, imus, unit_of
+from recognition.logs.kinds import is_log
+from recognition.logs.log import Log, Preview
 from recognition.signals import Signals
 
+if TYPE_CHECKING:
+    from recognition.logs.table import Table
 
-@dataclass(frozen=True)
-class Log:
-    signals: Signals
-    dated: bool  # True: time is UTC epoch seconds. False: elapsed seconds, as in the file
-    units: dict[str, str] = field(default_factory=dict)
-    labels: list[Activity] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Preview:
-    headers: list[str]
-    rows: list[list[str]]
-    guessed: dict[str, str]  # channel → header
-    units: dict[str, str]  # channel → the unit that its header states
-
-
-def is_log(path: Path) -> bool:
-    with open(path, "rb") as file:
-        head = file.read(4096)
-    return head.startswith((b"\x1f\x8b", b"PK", b"PAR1")) or (b"\0" not in head and b"\n" in head)
+__all__ = ["Log", "Preview", "from_columns", "is_log", "preview", "read_log"]
+PREVIEW_ROWS = 10
 
 
 def preview(path: Path) -> Preview:
-    import polars as pl
+    """The first rows, and what they seem to be. Of a phone's export, the accelerometer's."""
+    from recognition.logs import columns, files, phones
 
-    frame = pl.read_csv(path, n_rows=10, infer_schema=False)
-    guessed = guess(frame.columns)
-    units = {channel: unit_of(header, channel) for channel, header in guessed.items()}
-    return Preview(frame.columns, [[cell or "" for cell in row] for row in frame.rows()], guessed, units)
+    with files.tables(Path(path), head_only=True) as tables:
+        table, guessed = next(iter(phones.sensors(tables)), None) or (one := _the_table(tables), columns.guessed(one))
+    named = [place for place, header in enumerate(table.headers) if header]
+    headers, *rows = ([row[place] for place in named] for row in (table.headers, *table.head[:PREVIEW_ROWS]))
+    return Preview(headers, rows, guessed, {channel: unit_of(header, channel) for channel, header in guessed.items()})
 
 
 def read_log(
@@ -53,37 +43,54 @@ def read_log(
     zone: tzinfo = UTC,
     day_first: bool | None = None,
     others: bool = True,
+    name: str = "",
 ) -> Log:
-    import polars as pl
+    """`columns` (channel → header, or "" for none) and `units` override what the headers say.
 
-    frame = pl.read_csv(path, infer_schema=False, truncate_ragged_lines=True)
-    if missing := set(columns.values()) - set(frame.columns):
-        raise BadInput(f"no column is called {missing.pop()!r}")
-    mapped = {**guess(frame.columns), **columns}
-    stated = {channel: unit_of(header, channel) for channel, header in mapped.items()}
-    if others:
-        mapped = {tidy(name): name for name in frame.columns if name not in mapped.values() and tidy(name)} | mapped
-    return from_columns({channel: frame[header] for channel, header in mapped.items()}, stated | dict(units), zone)
+    With `others`, the remaining columns of numbers are channels too. `name` is the file's, if it was stored without."""
+    from recognition.logs import files, phones, rows, times
+
+    clock = times.Clock(zone=zone, day_first=day_first)
+    with files.tables(Path(path)) as tables, np.errstate(over="ignore", invalid="ignore"):
+        if sensors := phones.sensors(tables):
+            return _with_whole_imus(phones.read_phone(tables, sensors, units, clock))
+        table = _the_table(tables)
+        log = _with_whole_imus(rows.read_table(table, columns, units, clock, others))
+    vtt = re.search(r"activity_(\d+)_user_\d+", f"{table.name} {name or Path(path).name}")
+    if vtt and not log.labels:
+        start, last = log.signals.time[[0, -1]].tolist()
+        return replace(log, labels=[Activity(start, last + 1 / rows.VTT_HZ, f"activity {int(vtt[1])}")])
+    return log
 
 
-def from_columns(batch: Mapping[str, Sequence[Any] | Any], units: Mapping[str, str] = {}, zone: tzinfo = UTC) -> Log:
-    import polars as pl
+def from_columns(batch: Mapping[str, Sequence[Any]], units: Mapping[str, str] = {}, zone: tzinfo = UTC) -> Log:
+    """A pushed batch, `{"time": […], "slew": […]}`."""
+    from recognition.logs import batches, times
 
-    if "time" not in batch or len({len(values) for values in batch.values()}) > 1:
-        raise BadInput("needs a time column, and columns of one length")
-    given = {name: pl.Series(values, strict=False) for name, values in batch.items()}
-    stamps, activity = given.pop("time"), given.pop("activity", None)
-    time = stamps.cast(pl.Float64, strict=False).to_numpy()
-    if np.isnan(time).all():
-        time = stamps.str.to_datetime(time_zone="UTC").dt.epoch("us").to_numpy() / 1e6
-    time, order = np.unique(time, return_index=True)
-    channels = {
-        name: standard(values.cast(pl.Float32, strict=False).to_numpy()[order], name, units.get(name, ""))
-        for name, values in given.items()
-    }
-    labels = []
-    if activity is not None:
-        names, which = np.unique(activity.to_numpy()[order], return_inverse=True)
-        labels = spans(np.append(time, 2 * time[-1] - time[-2]), which, list(names))
-    stated = {name: known.unit if (known := describe(name)) and units.get(name) else "" for name in channels}
-    return Log(Signals(time, channels), bool(time[0] > 1e8), stated, labels)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return _with_whole_imus(batches.read_batch(batch, units, times.Clock(units.get("time", ""), zone)))
+
+
+def _the_table(tables: Sequence["Table"]) -> "Table":
+    """The first that has a time column, or else the first."""
+    if not tables:
+        raise BadInput("has no sheet with a row of column names and samples below it")
+    timed = [table for table in tables if "time" in candidates(table.headers)] or list(tables)
+    if len(timed) > 1 and timed[0].packed:
+        raise BadInput(f"holds several logs ({timed[0].name!r}, {timed[1].name!r}): unpack it, and give one at a time")
+    return timed[0]
+
+
+def _with_whole_imus(log: Log) -> Log:
+    """Gravity is added back where it came apart, and an IMU's row of zeros is a sample that never arrived."""
+    channels, units = dict(log.signals.channels), dict(log.units)
+    for imu in imus(channels):
+        for axis in "xyz":
+            whole, linear, gravity = (f"{imu}_{sensor}{axis}" for sensor in ("a", "l", "gravity_"))
+            if linear in channels and gravity in channels and whole not in channels:
+                channels[whole], units[whole] = channels[linear] + channels[gravity], units[linear]
+        own = [f"{imu}_{sensor}{axis}" for sensor in IMU for axis in "xyz" if f"{imu}_{sensor}{axis}" in channels]
+        with_gravity = all(f"{imu}_a{axis}" in channels for axis in "xyz")
+        if with_gravity and (zeros := np.all([channels[name] == 0 for name in own], axis=0)).any():
+            channels |= {name: np.where(zeros, np.nan, channels[name]) for name in own}
+    return replace(log, signals=Signals(log.signals.time, channels), units=units)
