@@ -12,6 +12,7 @@ MAX_POINTS, MAX_RECORD_BYTES = 5_000_000, 100
 KEPT_POINTS = 300_000  # more add nothing to a picture of 64 pixels
 HEADER = struct.Struct("<94xHII")  # its own size, where the points begin, and the number of records between
 RECORD_HEADER_BYTES = 54
+LAYERS = {6: 9, 7: 10, 8: 11, 9: 10, 10: 12}  # in a chunk, by point format
 DAMAGED = "the point cloud is damaged or cut off"
 
 
@@ -29,7 +30,7 @@ def open_cloud(data: bytes) -> laspy.LasReader:
             if points_at + count * size > len(data):
                 raise ValueError
         elif count:
-            _check_chunks(data, points_at, count)
+            _check_chunks(data, reader.header)
     except Exception:  # laspy's errors share no narrower base
         raise BadInput(DAMAGED) from None
     if count > MAX_POINTS or count * size > MAX_POINTS * MAX_RECORD_BYTES:
@@ -59,9 +60,20 @@ def read_cloud(data: bytes) -> np.ndarray:
     return np.asarray(points)
 
 
-def _check_chunks(data: bytes, points_at: int, count: int) -> None:
-    (table_at,) = struct.unpack_from("<q", data, points_at)
+def _check_chunks(data: bytes, header: laspy.LasHeader) -> None:
+    """A LAZ file is chunks of points, then their table. From LAS 1.4 on, a chunk begins with its layers' sizes."""
+    at, form, items = header.offset_to_point_data + 8, header.point_format, header.vlrs.get("LasZipVlr")[0].record_data
+    (table_at,) = struct.unpack_from("<q", data, at - 8)
     if table_at == -1:  # written as a stream
         (table_at,) = struct.unpack("<q", data[-8:])
-    if table_at < points_at or struct.unpack_from("<4xI", data, table_at)[0] > min(count + 1, len(data)):
+    if table_at < at or struct.unpack_from("<4xI", data, table_at)[0] > min(header.point_count + 1, len(data)):
         raise ValueError
+    parts = [size for (size,) in struct.iter_unpack("<2xH2x", items[34:])]
+    if sum(parts) != form.size or items[32] != len(parts):
+        raise ValueError
+    if form.id in LAYERS:
+        sizes = struct.Struct(f"<{form.size + 4}x{LAYERS[form.id] + form.num_extra_bytes}I")
+        while at < table_at:
+            at += sizes.size + sum(sizes.unpack_from(data, at))
+        if at > table_at:
+            raise ValueError

@@ -47,8 +47,12 @@ def _read_labels(file: Path) -> tuple[list[Activity], float | None]:
             (float(a["start_s"]), float(a["end_s"]), a["activity"].strip().lower()) for a in labels["activities"]
         )
         offset_s = None if labels.get("offset_s") is None else float(labels["offset_s"])
+    except json.JSONDecodeError as error:
+        raise BadInput(f"not JSON: {error}") from None
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise BadInput('expected JSON with "activities", each with "activity", "start_s" and "end_s"') from None
+        raise BadInput(
+            'expected JSON with "activities", each with "activity" and numbers "start_s" and "end_s"'
+        ) from None
     activities = [Activity(start, end, name.replace("leveling", "levelling")) for start, end, name in rows]
     if not activities:
         raise BadInput("no activity is labelled")

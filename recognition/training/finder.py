@@ -13,7 +13,7 @@ from recognition.training.backbone import conv, mixed_precision
 from recognition.training.fit import export, fit
 from recognition.training.plan import Plan
 
-SITES, SCANS, SITE_S = 700, 4, 120
+SITES, SCANS, SITE_S = 1200, 4, 120
 MAP, CROP, BATCH, WIDTH = 64, 24, 32, 32  # sides in the network's cells, which are two of the map's
 NOTE = "Trained on simulated point clouds only."
 
@@ -51,8 +51,9 @@ def _example(rng: Generator, site: Site) -> tuple[np.ndarray, np.ndarray]:
 
 def _crop(rng: Generator, heights: np.ndarray, heat: np.ndarray) -> list[np.ndarray]:
     middle = MAP // 2 + rng.integers(-6, 7, 2)
-    if rng.random() < 0.4 and len(tall := np.argwhere(heights[1, ::2, ::2] > 0.7)):
-        middle = rng.choice(tall)
+    if rng.random() < 0.4:  # on anything else that is tall
+        tall = np.argwhere(heights[1, ::2, ::2] > 0.8)
+        middle = rng.choice(others) if len(others := tall[np.hypot(*(tall - MAP // 2).T) > 13]) else middle
     (x, y), turns, flip = (middle - CROP // 2).clip(0, MAP - CROP), rng.integers(4), rng.choice([1, -1])
     crops = heights[:, 2 * x : 2 * (x + CROP), 2 * y : 2 * (y + CROP)], heat[:, x : x + CROP, y : y + CROP]
     return [np.rot90(crop, turns, (1, 2))[:, ::flip] for crop in crops]
@@ -70,7 +71,7 @@ def train(plan: Plan) -> None:
         with mixed_precision(model):
             found = model(maps.contiguous(memory_format=torch.channels_last))
         misses = functional.binary_cross_entropy_with_logits(found, heat, reduction="none").mean((0, 2, 3))
-        return 100 * misses[0] + 50 * misses[1]
+        return 200 * misses[0] + 50 * misses[1]
 
     facts = {"job": "finder", "simulated": True, "note": NOTE, "steps": fit(model, loss, 6e-3, plan)}
     export(model, torch.zeros(1, 3, 2 * CROP, 2 * CROP), [2, 3], ["heat"], facts, plan.out)

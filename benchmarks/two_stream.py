@@ -1,0 +1,92 @@
+"""Scores and times video plus LiDAR on simulated sites that no training has seen, from MP4 and LAZ files.
+
+    python benchmarks/two_stream.py [--sites 40] [--seconds 60] [--model FILE] [--keep FOLDER] [--only accuracy|speed]
+
+Timing needs ffmpeg: the video is first re-encoded as a site recorder would write it.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from speed import RECORDER, measure
+
+from recognition.activities import work_from
+from recognition.evaluation.report import Report, match_times
+from recognition.evaluation.two_stream import score_activities
+from recognition.lidar.labels import CLASSES, read_labelled
+from recognition.lidar.recognizer import recognize
+from recognition.lidar.sequence import open_sequence
+from recognition.simulation.sites import CONDITIONS, Site
+
+TIMED_SEED, TIMED_S = 99_999, 120
+
+
+def written(folder: Path, seed: int, seconds: int, condition: str, fps: int = 5) -> Path:
+    if not (site := folder / f"{seed}-{seconds}").exists():
+        Site(seed, seconds, condition).write(site, fps)
+    return site
+
+
+def accuracy(folder: Path, seeds: range, seconds: int, model: Path | None) -> None:
+    reports: dict[str, dict[str, Report]] = defaultdict(lambda: defaultdict(Report))
+    clock_errors = []
+    for seed in seeds:
+        condition = CONDITIONS[seed % len(CONDITIONS)]
+        site = read_labelled(written(folder, seed, seconds, condition))
+        with open_sequence(site.points) as sequence:
+            found = recognize(site.video, sequence, model=model)
+        clock_errors.append(found.pairing.clock_error_s)
+        for stream, said in (("both", found.activities), ("camera", found.camera_alone), ("LiDAR", found.lidar_alone)):
+            for group in (condition, "all", *["lit"] * (condition != "night")):
+                score_activities(reports[group][stream], site.activities, said)
+            true, counted = ([c.dump_s for c in work_from(a, 0, seconds, 10).cycles] for a in (site.activities, said))
+            reports["all"][stream].tallies["cycles"].add(len(true), len(counted), len(match_times(true, counted)))
+    print(f"{'accuracy: moments, clips':26}" + "".join(f"{stream:>16}" for stream in reports["all"]))
+    for group in (*CONDITIONS, "lit", "all"):
+        shares = [
+            [r.tallies[name].as_json()["recall"] for name in ("moments", "clips")] for r in reports[group].values()
+        ]
+        print(f"{group:26}" + "".join(f"{moments:9.1%}{clips:7.1%}" for moments, clips in shares))
+    both = reports["all"]["both"].as_json()
+    for name in ("moments", "clips", "cycles", *CLASSES):
+        print(f"{name:10}", both["scores"].get(name), both["confusion"].get(name, ""))
+    errors = [abs(error) for error in clock_errors if error is not None]
+    print(f"clocks, which agree: compared on {len(errors)} sites, wrong by at most {max(errors, default=0)} s")
+
+
+def speed(folder: Path) -> None:
+    site, video = written(folder, TIMED_SEED, TIMED_S, "clear", fps=10), folder / "recorder.mp4"
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-y", "-i", read_labelled(site).video, *RECORDER.split(), video], check=True
+    )
+    command = [str(Path(sys.executable).with_name("sitemonitor")), "analyze", str(video), "--points", str(site)]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds, megabytes = measure(command, folder)
+    cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    print(f"{TIMED_S / seconds:.1f}x real time, {TIMED_S / cpu_s:.1f}x by CPU time, {megabytes:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sites", type=int, default=40)
+    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--keep", type=Path, help="keep the rendered sites here for the next run")
+    parser.add_argument("--only", choices=("accuracy", "speed"))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (args.keep or Path(scratch)).absolute()
+        if args.only != "speed":
+            accuracy(folder, range(args.first_seed, args.first_seed + args.sites), args.seconds, args.model)
+        if args.only != "accuracy":
+            speed(folder)
+
+
+if __name__ == "__main__":
+    main()
