@@ -72,3 +72,9 @@ def work_from(activities: Sequence[Activity], start: float, end: float, idle_s: 
         now = last
     work.states = merged([*work.states, Interval(now, end, "unseen")])
     return work
+
+
+def at(activities: Sequence[Activity], time: np.ndarray) -> np.ndarray:
+    """For each moment, the index of the activity that holds it, or -1. They are in time order."""
+    index = np.searchsorted([one.start_s for one in activities], time, "right") - 1
+    return np.where(time < np.array([one.end_s for one in activities] + [-np.inf])[index], index, -1)

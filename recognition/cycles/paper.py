@@ -13,6 +13,7 @@ LONGEST_POSTURE_S = 150  # bounds the look back
 
 
 def find(signals: Signals, rules: Rules) -> Work:
+    """A sensor's samples have no box, so all of them pair up."""
     slots, first = np.unique(np.floor(signals.time / FRAME_S), return_index=True)
     frames = signals.take(first)
     time, bending, places = frames.time, postures(frames), frames.columns(BOX)

@@ -10,7 +10,7 @@ from recognition.cycles.features import AHEAD_S, BACK_S, PHASES, features, on_gr
 from recognition.cycles.results import Cycle, Span, Work
 from recognition.cycles.rules import Rules
 from recognition.cycles.states import moving
-from recognition.runtime import shipped
+from recognition.runtime import Model
 from recognition.signals import Signals, turn
 
 NEAR_S = 4  # an event gathers the belief of the seconds this near, and no other of its kind is this near
@@ -30,13 +30,13 @@ class Reading:
     moving: np.ndarray
 
 
-def find(signals: Signals, rules: Rules) -> Work:
+def find(signals: Signals, rules: Rules, network: Model) -> Work:
     if len(signals) < 2:
         return Work()
     grid = np.arange(np.floor(signals.time[0]) - BACK_S, signals.time[-1] + AHEAD_S + 2 * NEAR_S)
     joints = on_grid(signals, grid)
-    (phases,), (events,) = shipped("rhythm")(features(joints)[None])
-    seen = np.isfinite(joints[:, 2])
+    (phases,), (events,) = network(features(joints)[None])
+    seen = np.isfinite(joints[:, 2:4]).any(1)
     moved = moving(signals)[(np.searchsorted(signals.time, grid) - 1).clip(0, len(signals) - 2)]
     reading = Reading(grid, joints[:, 0], np.where(seen, phases.argmax(0), -1), moved)
     dumps, bends = (

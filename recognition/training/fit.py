@@ -1,6 +1,6 @@
 """The one training loop, and the way from torch to ONNX and back."""
 
-import json
+
 import math
 import time
 import warnings
@@ -13,19 +13,20 @@ from torch import Tensor, nn
 
 from recognition.errors import BadInput
 from recognition.training.plan import Plan
+from recognition.training.saving import save
 
 WARM_UP_STEPS = 100
 
 
-def fit(model: nn.Module, loss: Callable[[], Tensor], rate: float, plan: Plan) -> int:
-    """Train for the plan's time, on CUDA where there is one, and return the steps taken."""
+def fit(model: nn.Module, loss: Callable[[], Tensor], rate: float, plan: Plan, enough_steps: float = math.inf) -> int:
+    """Train for the plan's time or for enough steps, on CUDA where there is one, and return the steps taken."""
     if plan.start:
         _load(model, plan.start)
     with torch.device("cuda" if torch.cuda.is_available() else "cpu") as device:
         model.to(device).train()
         optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], weight_decay=0.03, fused=True)
         start, steps, mean = time.monotonic(), 0, 0.0
-        while (done := (time.monotonic() - start) / (plan.minutes * 60)) < 1 or not steps:
+        while (done := max((time.monotonic() - start) / (plan.minutes * 60), steps / enough_steps)) < 1 or not steps:
             steps += 1
             share = min(steps / WARM_UP_STEPS, 0.505 + 0.495 * math.cos(math.pi * min(done, 1)))
             optimizer.param_groups[0]["lr"] = rate * share * (plan.TUNING_RATE if plan.tuning else 1)
@@ -52,12 +53,11 @@ def export(
     with warnings.catch_warnings(action="ignore"):
         names = {"input_names": ["input"], "output_names": outputs, "dynamic_axes": axes}
         torch.onnx.export(model.eval(), (example,), out, do_constant_folding=False, dynamo=False, **names)
-    graph = onnx.load(out)
+    graph = onnx.load(out, "protobuf")
     for output in graph.graph.output:  # their sizes follow the input's
         for axis, dimension in enumerate(output.type.tensor_type.shape.dim):
             dimension.dim_param = f"{output.name}{axis}"
-    onnx.helper.set_model_props(graph, {"sitemonitor": json.dumps(facts)})
-    onnx.save(graph, out)
+    save(graph, facts, out)
 
 
 def _load(model: nn.Module, path: Path) -> None:

@@ -1,4 +1,6 @@
-"""The rhythm network: simulated shifts, spoilt as a camera would spoil them, to phases and events."""
+"""The rhythm network: simulated shifts, as a camera or a sensor would give them, to phases and events."""
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -7,6 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from recognition.cycles.features import AHEAD_S, PHASES, SPREAD, USUAL, features, on_grid
+from recognition.sensors import joints
+from recognition.simulation.operators import Operator
+from recognition.simulation.sensors import ALL_JOBS, ANGLES, CYLINDERS, log_of, only
 from recognition.signals import JOINTS, MOVED, Signals
 from recognition.simulation.excavator import Arm
 from recognition.simulation.shifts import Shift, mixed_shift
@@ -16,6 +21,7 @@ from recognition.training.plan import Plan
 LENGTH_S, BATCH, WIDTH = 240, 24, 56
 # Dilation, and how many of the two outer taps lie ahead. With the first layer's 2 s, the look ahead adds up to AHEAD_S.
 LAYERS = [(1, 1), (2, 0), (4, 0), (8, 0), (2, 1), (16, 0), (1, 0), (4, 0), (2, 1), (1, 1)]
+Source = tuple[Shift, Callable[[float], Signals]]  # a shift, and what is seen of it from a moment on
 
 
 class RhythmNet(nn.Module):
@@ -60,20 +66,20 @@ def _misread(rng: Generator, time: np.ndarray, true: dict[str, np.ndarray]) -> n
     muddy = rng.random() < 0.4  # a real bucket, the colour of its soil, is often read by guesswork
     kept[:, 2] *= (1 - (true["height"] < 1.8) * u(0, 1)) * (u(0, 0.8) if muddy else 1)
     guess = USUAL + SPREAD * rng.normal(0, 0.5, 3)
-    joints = np.column_stack([slew + fault * u(0, 0.22) * np.sin(2 * slew + u(0, 7)), guess + (arm - guess) * kept])
+    read = np.column_stack([slew + fault * u(0, 0.22) * np.sin(2 * slew + u(0, 7)), guess + (arm - guess) * kept])
     # The same pose is misread in the same way, so a part of the error is a fixed function of the pose.
     tied = np.sin(np.column_stack([slew, arm]) @ rng.normal(0, 2.2, (4, 4)) + u(0, 7, 4))
     jitter = rng.standard_t(4, (n, 4)) * (0.6 + hidden) * np.where(true["moved"], 1, u(0.1, 0.9))[:, None]
     error = tied * u(0.3, 1.5) + jitter * u(0.3, 1) + rng.normal(0, 1, 4) + _wander(rng, time, 12, 4) * u(0, 0.6)
-    joints += error * (0.07 * fault, 0.08 * fault, 0.13 * fault, 0.35 if muddy else 0.25 * fault)
+    read += error * (0.07 * fault, 0.08 * fault, 0.13 * fault, 0.35 if muddy else 0.25 * fault)
     if rng.random() < 0.4:  # seen nearly end on, the model flips between two readings that look alike
         flips = (rng.random(n) < u(0.1, 0.5)) & (np.cos(slew - rng.choice(slew)) > 0.93) & (arm[:, 1] > u(0, 1.8))
-        joints[flips] += rng.normal(0, (0.45, 0.2, 0.25, 0.4)) * u(0.4, 1.2, (flips.sum(), 1))
+        read[flips] += rng.normal(0, (0.45, 0.2, 0.25, 0.4)) * u(0.4, 1.2, (flips.sum(), 1))
     wrong = rng.random(n) < fault * u(0, 0.025)
-    joints[wrong] += rng.normal(0, (1.6, 0.25, 0.5, 0.8), (wrong.sum(), 4))
+    read[wrong] += rng.normal(0, (1.6, 0.25, 0.5, 0.8), (wrong.sum(), 4))
     if rng.random() < 0.04:
-        joints[:, 0] = np.nan
-    return joints
+        read[:, 0] = np.nan
+    return read
 
 
 def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
@@ -94,28 +100,52 @@ def _observed(rng: Generator, shift: Shift, offset: float) -> Signals:
     return Signals(time, channels | {"motion": 10 * MOVED * motion, "truck_s": np.where(truck, 0, np.nan)}).take(kept)
 
 
-def _example(rng: Generator, shift: Shift) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    grid, offset = np.arange(LENGTH_S, dtype=float), rng.uniform(0, shift.now - LENGTH_S)
-    joints = on_grid(_observed(rng, shift, offset), grid)
+def _filmed(rng: Generator) -> Source:
+    shift = mixed_shift(rng, 600)
+    return shift, lambda offset: _observed(rng, shift, offset)
+
+
+def _logged(rng: Generator) -> Source:
+    """Through the calibration that real logs get, with and without slew, and now and then without another joint."""
+    shift = Operator(rng, beginner=rng.random() < 0.6).work(rng.choice([300, 600]), ALL_JOBS)
+    arm = [name for name in (CYLINDERS if rng.random() < 0.6 else ANGLES) if rng.random() > 0.04] or ANGLES
+    raw = log_of(shift, rng, rng.choice([1, 2, 5, 5, 5])).signals
+    signals = joints.joints(only(raw, [*arm, "slew"] if rng.random() < 0.55 else arm))
+
+    def observed(offset: float) -> Signals:
+        time = signals.time - offset
+        kept = (time > rng.uniform(-200, 60)) & (time < rng.uniform(LENGTH_S - 60, LENGTH_S + 100))
+        for _ in range(rng.poisson(0.7)):
+            kept &= np.abs(time - rng.uniform(0, LENGTH_S)) > rng.uniform(1, 8)
+        return signals.shifted(-offset).take(kept)
+
+    return shift, observed
+
+
+def _example(rng: Generator, source: Source) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    shift, observed = source
+    grid, offset = np.arange(LENGTH_S, dtype=float), max(0, rng.uniform(-100, shift.now - LENGTH_S))
+    values = on_grid(observed(offset), grid)
     starts, _, names = zip(*shift.phases, strict=True)
-    phases = np.array([PHASES.index(name) for name in names])[np.searchsorted(starts, grid + offset, "right") - 1]
+    numbers = np.array([PHASES.index(name) if name in PHASES else 0 for name in names])
+    phases = numbers[np.searchsorted(starts, grid + offset, "right") - 1]
     bells = [
         np.exp(-0.5 * (grid[:, None] + offset - times) ** 2).sum(1) / np.sqrt(2 * np.pi)
         for times in (shift.dumps, shift.abnormal)
     ]
-    return features(joints), np.where(np.isfinite(joints[:, 2]), phases, -1), np.array(bells, np.float32)
+    return features(values), np.where(np.isfinite(values[:, 2:4]).any(1), phases, -1), np.array(bells, np.float32)
 
 
-def train(plan: Plan) -> None:
-    rng = np.random.default_rng()
-    shifts = [mixed_shift(rng, 600) for _ in range(200)]
-    example = torch.as_tensor(_example(rng, shifts[0])[0])[None]
+def train(plan: Plan, sensors: bool = False) -> None:
+    rng, simulate = np.random.default_rng(), _logged if sensors else _filmed
+    sources = [simulate(rng) for _ in range(200)]
+    example = torch.as_tensor(_example(rng, sources[0])[0])[None]
     model = RhythmNet(example.shape[1])
 
     def loss() -> Tensor:
-        for which in rng.integers(len(shifts), size=3):
-            shifts[which] = mixed_shift(rng, 600)
-        examples = [_example(rng, shifts[which]) for which in rng.integers(len(shifts), size=BATCH)]
+        for which in rng.integers(len(sources), size=3):
+            sources[which] = simulate(rng)
+        examples = [_example(rng, sources[which]) for which in rng.integers(len(sources), size=BATCH)]
         inputs, phases, events = (torch.as_tensor(np.stack(column)) for column in zip(*examples, strict=True))
         found_phases, found_events = model(inputs)
         misses = functional.binary_cross_entropy_with_logits(found_events, events, reduction="none").sum(1)

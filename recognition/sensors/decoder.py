@@ -1,0 +1,55 @@
+"""A machine's log to its work, with no training: its joints go through the cameras' decoder, and its engine says off."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from recognition.cycles import decoder
+from recognition.cycles.results import Interval, Work
+from recognition.cycles.rules import MAX_IDLE_S, Rules
+from recognition.cycles.states import merged, runs
+from recognition.logs import faults
+from recognition.sensors import joints
+from recognition.sensors.grid import known
+from recognition.signals import MAX_GAP_S, Signals
+
+# With this much of a log before and after a period, the rest changes nothing. A dump shows seconds after it all the same.
+BACK_S = decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
+AHEAD_S = MAX_IDLE_S + joints.AHEAD_S + 3 * joints.BLOCK_S + faults.REACH_S
+RUNNING_RPM = 50
+
+
+def has_arm(names: Iterable[str]) -> bool:
+    """The bucket tells a dump; without it the stick's fold has to."""
+    present = set(names)
+    return bool(present & set(joints.arm_channels(present)[1:]))
+
+
+def can_decode(names: Iterable[str]) -> bool:
+    present = set(names)
+    return has_arm(present) or "engine_rpm" in present
+
+
+def decode(raw: Signals, start: float, end: float, rules: Rules = decoder.DEFAULT_RULES) -> Work:
+    """Cycles that dump in [start, end), and the states that tile it."""
+    used = {"slew", "engine_rpm", *joints.arm_channels(raw.channels)} & set(raw.channels)
+    raw = faults.without_faults(Signals(raw.time, {n: raw[n] for n in used}).between(start - BACK_S, end + AHEAD_S))
+    work = decoder.decode(joints.joints(raw) if has_arm(used) else Signals(), start, end, rules, "rhythm-sensors")
+    work.states = with_engine(work.states, raw)
+    return work
+
+
+def with_engine(states: list[Interval], raw: Signals) -> list[Interval]:
+    """A stopped engine makes idle or unseen time off. An arm that moves outvotes it, since then that sensor is dead."""
+    time, rpm = known(raw, "engine_rpm")
+    stopped = (np.abs(rpm[:-1]) < RUNNING_RPM) & (np.diff(time) <= MAX_GAP_S)
+    edges = time[np.array(runs(stopped), int).ravel()]
+    pieces = []
+    for one in states:
+        first, last = np.searchsorted(edges, one.start_s, "right"), np.searchsorted(edges, one.end_s)
+        cuts = [one.start_s, *edges[first:last].tolist(), one.end_s]
+        pieces += [
+            Interval(a, b, "off" if (first + n) % 2 and one.state != "working" else one.state)
+            for n, (a, b) in enumerate(zip(cuts, cuts[1:], strict=False))
+        ]
+    return merged(pieces)

@@ -1,0 +1,48 @@
+"""Irregular samples on a regular grid. Grids count from time 0, so any cut of a log has the same steps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from recognition.signals import MAX_GAP_S, Signals
+
+
+def steps(start: float, end: float, rate_hz: float) -> np.ndarray:
+    return np.arange(np.floor(start * rate_hz), np.ceil(end * rate_hz) + 1) / rate_hz
+
+
+def known(raw: Signals, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The times and values of a channel's samples, less the missing ones."""
+    values = raw[name]
+    present = np.isfinite(values)
+    return (raw.time, values) if present.all() else (raw.time[present], values[present])
+
+
+def covered(time: np.ndarray, grid: np.ndarray, slack_s: float) -> np.ndarray:
+    """Whether each step lies between two samples with no gap between them, or within `slack_s` of one."""
+    padded = np.concatenate([[-np.inf], time, [np.inf]])
+    after = np.searchsorted(padded, grid)
+    since, until = grid - padded[after - 1], padded[after] - grid
+    return np.asarray((since + until <= MAX_GAP_S) | (np.minimum(since, until) <= slack_s))
+
+
+def resample(raw: Signals, names: Sequence[str], grid: np.ndarray) -> np.ndarray:
+    """(step, channel): the mean of a step's samples where it has several, else the line between two. NaN in gaps."""
+    half = round(grid[1] - grid[0], 4) / 2
+    columns = np.full((len(grid), len(names)), np.nan, np.float32)
+    for column, name in zip(columns.T, names, strict=True):
+        time, values = known(raw, name)
+        if len(time):
+            # A little early, so that rounding does not decide the side of a sample that lies on the edge.
+            edges = np.searchsorted(time, np.append(grid - half, grid[-1] + half) - 1e-4)
+            counts, sums = np.diff(edges), np.add.reduceat(np.append(values, 0), edges)[:-1]
+            level = np.where(counts > 1, sums / np.maximum(counts, 1), np.interp(grid, time, values))
+            column[:] = np.where(covered(time, grid, 2 * half), level, np.nan)
+    return columns
+
+
+def around(values: np.ndarray, back: int, ahead: int) -> np.ndarray:
+    """A view of each row with its neighbours along a new last axis; NaN past the ends."""
+    padded = np.pad(values, [(back, ahead)] + [(0, 0)] * (values.ndim - 1), constant_values=np.nan)
+    return sliding_window_view(padded, back + ahead + 1, axis=0)

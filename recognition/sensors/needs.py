@@ -1,0 +1,43 @@
+"""Tells a log that cannot feed a model what else to record."""
+
+from recognition.logs.channels import imus
+from recognition.sensors.imus import axes
+from recognition.sensors.joints import arm_channels
+from recognition.sensors.recipe import Recipe
+from recognition.sensors.windows import METHODS
+
+SENSORS = {"a": "acceleration with gravity", "g": "the gyroscope", "m": "the magnetometer"}
+LEAST_CHANNELS = 3  # for a method that goes on with those that are there
+
+
+def lacks(recipe: Recipe, present: set[str]) -> str | None:
+    method = METHODS[recipe.method]
+    if method.kind == "wearable":
+        return _of_imus(recipe, present)
+    wanted = recipe.channels or arm_channels(present)
+    missing = [name for name in wanted if name not in present]
+    if not missing or (method.any_channels and len(wanted) - len(missing) >= LEAST_CHANNELS):
+        return None
+    either = "" if recipe.channels else " (or the joints' angles)"
+    return f"the model needs {', '.join(missing)}{either}: record them, or say which columns they are"
+
+
+def _of_imus(recipe: Recipe, present: set[str]) -> str | None:
+    worn, named = imus(present), imus(recipe.channels)
+    if absent := [imu for imu in named if imu not in worn]:
+        return f"the model needs an IMU named {' and one named '.join(absent)}; the log has {', '.join(worn) or 'none'}"
+    if not worn:
+        return "the log has no IMU: record acceleration with gravity, and the gyroscope"
+    missing = {
+        imu: [
+            name
+            for sensor, name in SENSORS.items()
+            if (f"{imu}_{sensor}x" in recipe.channels if named else sensor != "m") and set(axes(imu, sensor)) - present
+        ]
+        for imu in named or worn
+    }
+    if not (any if named else all)(missing.values()):
+        return None
+    imu, names = next((imu, names) for imu, names in missing.items() if names)
+    linear = " Its acceleration has gravity taken out, which hides posture." if SENSORS["a"] in names and f"{imu}_lx" in present else ""  # fmt: skip
+    return f"record {' and '.join(names)} as well: the model needs that of the IMU {imu}.{linear}".rstrip(".")

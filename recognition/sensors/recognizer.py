@@ -1,0 +1,142 @@
+"""Runs a trained recognizer of activities over a log."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from recognition.activities import Activity, spans
+from recognition.errors import BadInput
+from recognition.logs import channels, faults
+from recognition.runtime import Model, shipped
+from recognition.sensors import imus, joints, wearing
+from recognition.sensors.needs import lacks
+from recognition.sensors.recipe import Recipe
+from recognition.sensors.windows import METHODS, Stretch, encode, stretches
+from recognition.signals import MAX_GAP_S, Signals
+
+PART_S = 3600  # a long log is read in parts, which bounds the memory
+MARGIN_S = 90  # around a part, for windows and smoothing to settle
+# With this much of a log before and after a period, the rest changes nothing.
+BACK_S = AHEAD_S = MARGIN_S + max(joints.BACK_S, wearing.REACH_S) + 30 + faults.REACH_S
+BATCH_VALUES = 2**17
+FLOOR = 0.02  # added to each chance, so that one sure but wrong window cannot force a change
+
+
+class Recognizer:
+    def __init__(self, model: Model) -> None:
+        if model.facts.get("job") != "activities":
+            raise BadInput("not a model of sensor activities made by `sitemonitor train`")
+        try:
+            self.recipe = recipe = Recipe(**model.facts["recipe"])
+            self.kind = METHODS[recipe.method].kind
+            sound = 1 <= recipe.rate_hz <= 100 and 1 <= recipe.step <= recipe.window <= 1000
+            sound &= all(isinstance(name, str) for name in [*recipe.classes, *recipe.channels, recipe.note])
+        except (KeyError, TypeError):
+            sound = False
+        if not sound:
+            raise BadInput("the model's description of its windows is damaged")
+        self._model, self.fingerprint = model, model.fingerprint
+        self.method, self.classes, self.channels, self.note = recipe.method, recipe.classes, recipe.channels, recipe.note
+
+    @classmethod
+    def load(cls, path: Path) -> "Recognizer":
+        return cls(Model(path))
+
+    def lacks(self, names: Iterable[str]) -> str | None:
+        """What a log with these channels must record as well, as a sentence."""
+        return lacks(self.recipe, set(names))
+
+    def __call__(self, raw: Signals, start: float, end: float) -> list[Activity]:
+        """The activities within a period. A gap has none."""
+        found: list[Activity] = []
+        for first, last in _parts(raw.time, start, end):
+            for one in self._part(faults.without_faults(raw.between(first - BACK_S, last + AHEAD_S)), first, last):
+                if found and (found[-1].activity, found[-1].end_s) == (one.activity, one.start_s):
+                    one = replace(one, start_s=found.pop().start_s)
+                found.append(one)
+        return found
+
+    def _part(self, raw: Signals, start: float, end: float) -> Iterator[Activity]:
+        recipe = self.recipe
+        views = [list(stretches(raw, one, start - MARGIN_S, end + MARGIN_S)) for one in self._views(raw)]
+        if len(views) > 1:
+            chanced = _pooled([(stretch, self._chances(stretch)) for view in views for stretch in view], recipe.step_s)
+        else:
+            chanced = [(stretch, self._chances(stretch)) for view in views for stretch in view]
+        for stretch, chances in chanced:
+            edges = np.concatenate([[stretch.start_s], stretch.time[1:] - recipe.step_s / 2, [stretch.end_s]])
+            path = likeliest(np.log(chances + FLOOR), recipe.switch_cost)
+            yield from (one for one in spans(edges.round(3).clip(start, end), path, self.classes) if one.end_s > one.start_s)
+
+    def _views(self, raw: Signals) -> list[Recipe]:
+        """A model of any one IMU is run on each that the log has."""
+        if self.kind == "machine" or self.channels:
+            return [self.recipe]
+        each = (imus.axes(imu, "ag") for imu in channels.imus(raw.channels))
+        return [replace(self.recipe, channels=names) for names in each if set(names) <= set(raw.channels)]
+
+    def _chances(self, stretch: Stretch) -> np.ndarray:
+        size = max(1, BATCH_VALUES // stretch.windows[0].size // (8 if self.method == "gadf" else 1))
+        batches = (encode(stretch.windows[at : at + size], self.recipe) for at in range(0, len(stretch.time), size))
+        try:
+            chances = np.concatenate([self._model(batch)[-1] for batch in batches]) * (self.recipe.weights or 1)
+            return np.asarray(chances / chances.sum(1, keepdims=True)).reshape(len(stretch.time), len(self.classes))
+        except Exception:  # the runtime's errors share no narrower base
+            raise BadInput("the model does not run as its metadata says") from None
+
+
+def likeliest(scores: np.ndarray, switch_cost: float) -> np.ndarray:
+    """The class of each step on the path with the highest sum of scores, less a cost for each change (Viterbi)."""
+    totals = scores.astype(np.float64)
+    for before, now in zip(totals, totals[1:], strict=False):
+        now += np.maximum(before - before.max(), -switch_cost)
+    best, near = totals.argmax(1).tolist(), totals > totals.max(1, keepdims=True) - switch_cost
+    for step in range(len(best) - 2, -1, -1):
+        if near[step, best[step + 1]]:
+            best[step] = best[step + 1]
+    return np.array(best)
+
+
+def _parts(time: np.ndarray, start: float, end: float) -> Iterator[tuple[float, float]]:
+    """Only those that hold samples, and no longer than they do."""
+    near = time[slice(*np.searchsorted(time, [start - MAX_GAP_S, end + MAX_GAP_S]))]
+    if len(near):
+        start, end = max(start, near[0] - MAX_GAP_S), min(end, near[-1] + MAX_GAP_S)
+        numbers = np.unique(np.concatenate([np.unique((near + shift) // PART_S) for shift in (-MAX_GAP_S, MAX_GAP_S)]))
+        periods = ((max(start, n * PART_S), min(end, (n + 1) * PART_S)) for n in numbers.tolist())
+        yield from ((first, last) for first, last in periods if last > first)
+
+
+def _pooled(chanced: list[tuple[Stretch, np.ndarray]], step_s: float) -> list[tuple[Stretch, np.ndarray]]:
+    """The mean of the IMUs that were recording at each step."""
+    if not chanced:
+        return []
+    numbers, where = np.unique(np.concatenate([(s.time / step_s).round() for s, _ in chanced]), return_inverse=True)
+    sums = np.zeros((len(numbers), chanced[0][1].shape[1]))
+    np.add.at(sums, where, np.concatenate([chances for _, chances in chanced]))
+    breaks = np.flatnonzero(np.diff(numbers) > 1) + 1
+    return [
+        (Stretch(time, np.empty(0), time[0], time[-1] + step_s / 2), part / part.sum(1, keepdims=True))
+        for time, part in zip(np.split(numbers * step_s, breaks), np.split(sums, breaks), strict=True)
+    ]
+
+
+def shipped_for(names: Iterable[str], paper: bool = False) -> Recognizer | None:
+    """The shipped model that a log's channels can feed: the default, or the one of the paper that had such sensors."""
+    present = set(names)
+    jobs = ("geometry", "gadf", "pistons") if paper else ("wearable", "machine")
+    if paper and {f"{joint}_cylinder" for joint in ("boom", "stick", "bucket")} <= present:
+        jobs = ("pistons",)
+    return next((_shipped(job) for job in jobs if _fits(job, present) and not _shipped(job).lacks(present)), None)
+
+
+def _fits(job: str, present: set[str]) -> bool:
+    return bool(channels.imus(present)) or METHODS[job].kind == "machine"
+
+
+@cache
+def _shipped(job: str) -> Recognizer:
+    return Recognizer(shipped(job))
