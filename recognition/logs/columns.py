@@ -64,6 +64,15 @@ def listed(table: Table) -> str:
     return f"its columns are {', '.join(names[:20])}{', …' * (len(names) > 20)}"
 
 
+def passed_over(table: Table, taken: Mapping[str, str]) -> list[str]:
+    """Warnings of columns that have a channel's name but a unit that it cannot have."""
+    return [
+        f"column {shown(header)} is not read as {name}, whose units are {', '.join(KNOWN[name].factors)}"
+        for header in table.headers
+        if (name := parts(header)[0]) in KNOWN and name not in taken and header not in taken.values()
+    ]
+
+
 def other_channels(table: Table, taken: Mapping[str, str]) -> dict[str, str]:
     """The remaining columns that may hold numbers, under tidy names."""
     found: dict[str, str] = {}

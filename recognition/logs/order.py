@@ -47,6 +47,8 @@ def _refuse_restart(samples: Samples, order: np.ndarray, first_line: int) -> Non
         return
     one, other = order[crossings], order[crossings + 1]
     earlier, later = np.minimum(one, other), np.maximum(one, other)
+    if _hashes([time, *samples.signals.channels.values()]).is_duplicated().to_numpy()[later].mean() > 0.9:
+        return  # the same rows, sent again
     for values in samples.signals.channels.values():
         across, along = (np.abs(values[a] - values[b]) for a, b in ((one, other), (earlier, earlier + 1)))
         both = np.isfinite(across + along)
@@ -56,6 +58,10 @@ def _refuse_restart(samples: Samples, order: np.ndarray, first_line: int) -> Non
                 f"line {row + first_line}: the clock goes back and other readings follow for the same times: "
                 "split the log there, or give its time zone if clocks changed"
             )
+
+
+def _hashes(columns: list[np.ndarray]) -> pl.Series:
+    return pl.DataFrame({str(place): values for place, values in enumerate(columns)}).hash_rows()
 
 
 def _one_per_moment(samples: Samples, visits: np.ndarray) -> Samples:
@@ -74,8 +80,7 @@ def _one_per_moment(samples: Samples, visits: np.ndarray) -> Samples:
     keep = new | (coarse & (visits == visits[firsts][moment]))
     if len(doubtful := np.flatnonzero(differ[moment])) and not keep[doubtful].all():
         columns = [moment, *samples.signals.channels.values()]
-        frame = pl.DataFrame({str(place): values[doubtful] for place, values in enumerate(columns)})
-        keep[doubtful] |= frame.hash_rows().is_first_distinct().to_numpy()
+        keep[doubtful] |= _hashes([values[doubtful] for values in columns]).is_first_distinct().to_numpy()
     kept = samples.take(keep)
     for name, values in kept.signals.channels.items():
         values[new[keep] & ~differ[moment[keep]]] = merged[name][~differ]

@@ -13,7 +13,7 @@ from recognition.errors import BadInput
 from recognition.logs import limits, times
 from recognition.logs.cells import activity_names, filled, numbers, shown
 from recognition.logs.channels import standard, standard_unit
-from recognition.logs.columns import NOT_CHANNELS, is_text, listed, mapped, other_channels, unit_for
+from recognition.logs.columns import NOT_CHANNELS, is_text, listed, mapped, other_channels, passed_over, unit_for
 from recognition.logs.log import Log
 from recognition.logs.order import Samples, in_order
 from recognition.logs.table import OVERFLOW, Table, Wanted
@@ -57,7 +57,8 @@ class _Column:
 def read_table(
     table: Table, columns: Mapping[str, str], units: Mapping[str, str], clock: times.Clock, others: bool
 ) -> Log:
-    named, warnings = mapped(table, columns), list[str]()
+    named = mapped(table, columns)
+    warnings = passed_over(table, {**columns, **named})
     if "time" not in named and not any(map(VTT_HEADER.fullmatch, table.headers)):
         raise BadInput(f"has no column called time, so say which holds the times: {listed(table)}")
     if not table.head:

@@ -11,7 +11,7 @@ from recognition.logs import limits
 from recognition.logs.cells import decimal_comma
 from recognition.logs.channels import guess, is_unit, stated_unit
 
-HEAD_ROWS = 1000
+HEAD_ROWS = 500
 OVERFLOW = "overflow"  # a block's column for what a row holds beyond the header's width
 Rows = Sequence[Sequence[str]]
 Wanted = Mapping[int, type[pl.DataType]]  # column → the type that it will probably have
@@ -67,9 +67,9 @@ def _is_units(row: Sequence[str]) -> bool:
 def _score(row: Sequence[str], body: int) -> float:
     """A header is words, as many as the rows have cells, and likely names the time."""
     cells = [cell for cell in row if cell]
-    if len(cells) < 2 or 2 * sum(map(is_unit, cells)) > len(cells):
+    if len(cells) < 2 or 2 * sum(has_values([cell]) for cell in cells) >= len(cells):
         return 0
-    if 2 * sum(has_values([cell]) for cell in cells) >= len(cells):
+    if 2 * sum(map(is_unit, cells)) > len(cells):
         return 0
     return min(len(cells), body) + 1.5 * ("time" in guess(cell[:200] for cell in cells[: limits.COLUMNS]))
 

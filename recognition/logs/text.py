@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from recognition.errors import BadInput
@@ -25,20 +26,20 @@ from recognition.logs.table import (
 )
 
 HEAD_BYTES = 1 << 17
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 BLOCK_CELLS = 8_000_000
 Opener = Callable[[], IO[bytes]]
 
 
 def text_table(opener: Opener, name: str = "") -> Table:
     with opener() as file:
-        start = b"".join(islice(_pieces(file, HEAD_BYTES), 2))
+        start = b"".join(islice(_pieces(file, HEAD_BYTES), 2))  # the second may be a last line with no end
     if start.startswith(UTF_16):
         raise BadInput('is UTF-16 text: save it as "CSV UTF-8"')
     lines = start.decode("utf-8-sig", "replace").split("\n")[:HEAD_ROWS]
     if not any(line.strip() for line in lines):
         raise BadInput("is empty")
-    for separator in "\t;|, ":
+    for separator in (one for one in "\t;|, " if one.encode() in start):
         rows = [_cells(line, separator) for line in lines]
         if not (found := find_header(rows)):
             continue
@@ -79,21 +80,27 @@ def _pieces(file: IO[bytes], size: int) -> Iterator[bytes]:
     """Whole lines, each ending in \\n or \\r\\n; only the file's last may have no end."""
     rest, total = b"", 0
     while data := file.read(size):
-        limits.check(total := total + len(data), limits.BYTES, "bytes")
-        data = rest + data
-        if b"\r" in data and data.count(b"\r") != data.count(b"\r\n") + data.endswith(b"\r"):
-            data = re.sub(rb"\r+\n|\r(?!\Z)", b"\n", re.sub(rb"\r{3,}", b"\r\r", data))
+        data = b"".join((rest, data, file.readline(limits.LINE_BYTES)))
+        limits.check(total := total + len(data) - len(rest), limits.BYTES, "bytes")
         if b"\0" in data:  # a logger's unwritten space
             data = data.replace(b"\0", b"")
+        if b"\r" in data and _has_bare_return(data):
+            data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         end = data.rfind(b"\n") + 1
-        if end and data.count(b'"', start := data.rfind(b"\n", 0, end - 1) + 1, end) % 2 and start:
+        start = data.rfind(b"\n", 0, max(end - 1, 0)) + 1
+        if start and data.count(b'"', start, end) % 2 and data.count(b'"', 0, end) % 2:
             end = start  # a cell may go on in the next line
-        if len(rest := data[end:]) > 2 * limits.LINE_BYTES:
+        if len(rest := data[end:]) > limits.LINE_BYTES:
             raise BadInput(f"has a line of more than {limits.LINE_BYTES:,} bytes: it is no table")
         if end:
             yield data[:end]
     if rest:
         yield rest
+
+
+def _has_bare_return(data: bytes) -> bool:
+    codes = np.frombuffer(data, np.uint8)
+    return data.endswith(b"\r") or bool(((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))).any())
 
 
 def _blocks(
@@ -122,7 +129,7 @@ def _ended(piece: bytes, separator: str, cells_before: int) -> bytes:
 
 
 def _parsed(piece: bytes, separator: str, columns: int, comma: bool, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    lines = piece.count(b"\n")
+    lines = np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))
     limits.check(lines * columns, limits.VALUES, "values")
     if lines * columns > BLOCK_CELLS and 0 < (half := piece.find(b"\n", len(piece) // 2) + 1) < len(piece):
         for part in (piece[:half], piece[half:]):

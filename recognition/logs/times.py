@@ -126,10 +126,13 @@ def _times_of_day(text: pl.Series) -> np.ndarray:
 def _rolled_over(time: np.ndarray, period: float) -> np.ndarray:
     known = ~np.isnan(time)
     steps = np.diff(time[known])
-    if len(steps) and time[known].max() < period and (steps < 0).mean() <= 0.5:
-        # Only a step of nearly a whole day forwards is a late row from before midnight.
-        days = np.cumsum((steps < -period / 2).astype(int) - (steps > period * 0.99))
-        time[known] += np.append(0, days) * period
+    if len(steps) and time[known].max() < period:
+        # In an orderly log, a long step forwards is a gap, unless it is a late row from just before midnight.
+        orderly = (steps % period > period / 2).mean() < 0.25
+        days = np.append(
+            0, np.cumsum((steps < -period / 2).astype(int) - (steps > period * (0.99 if orderly else 0.5)))
+        )
+        time[known] += (days - days.min()) * period
     return time
 
 

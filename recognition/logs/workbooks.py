@@ -29,8 +29,7 @@ def sheets(workbook: bytes) -> Iterator[Table]:
         if (found := find_header(rows)) and any(map(has_values, rows[found[1] :])):
             headers, first = found
             head = head_of(rows[first:], len(headers))
-            comma = None if comma_in(head) is not False else False  # a number cell always comes with a point
-            yield Table(headers, head, partial(_blocks, frame.slice(first)), first + 1, comma, name)
+            yield Table(headers, head, partial(_blocks, frame.slice(first)), first + 1, comma_in(head), name)
 
 
 def _blocks(frame: pl.DataFrame, wanted: Wanted) -> Iterator[pl.DataFrame]:
