@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from recognition.cycles.decoder import DEFAULT_RULES, Decoder
-from recognition.cycles.loads import group_loads
 from recognition.cycles.rules import Rules
+from recognition.reports import work_json
 from recognition.signals import BOX, Signals
 from recognition.video.sightings import Eyes
 from recognition.video.view import NOTHING_FOUND
@@ -35,14 +35,7 @@ class Machine:
         return [float(step) / BOX_STEPS for step in (2 * below >= below[:, -1:]).argmax(1)]
 
     def as_json(self) -> dict[str, Any]:
-        work = self.decoder.work
-        return {
-            "box": self.box,
-            "cycles": _rows(work.cycles, "start_s", "dump_s", "end_s", "confidence"),
-            "abnormal": _rows(work.abnormal, "start_s", "end_s"),
-            "states": _rows(work.states, "state", "start_s", "end_s"),
-            "loads": _rows(group_loads(work.cycles), "start_s", "end_s", "passes"),
-        }
+        return {"box": self.box, **work_json(self.decoder.work)}
 
 
 @dataclass(frozen=True)
@@ -83,10 +76,3 @@ def gather(
         machine.decoder.settle(piece.until_s)
     warnings = piece.warnings + [NOTHING_FOUND] * (not machines)
     return Analysis(piece.until_s, sorted(machines.values(), key=lambda machine: machine.box), warnings)
-
-
-def _rows(items: list[Any], *names: str) -> list[dict[str, Any]]:
-    rows = [{name: getattr(item, name) for name in names} for item in items]
-    return [
-        {name: round(value, 2) if isinstance(value, float) else value for name, value in row.items()} for row in rows
-    ]

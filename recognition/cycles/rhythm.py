@@ -1,6 +1,7 @@
 """The default method. A small temporal network reads all four joints over the last minute or two,
 and tells a bend that ends in a dump from one that is undone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,12 +31,13 @@ class Reading:
     moving: np.ndarray
 
 
-def find(signals: Signals, rules: Rules, network: Model) -> Work:
+def find(signals: Signals, rules: Rules, networks: Sequence[Model]) -> Work:
     if len(signals) < 2:
         return Work()
     grid = np.arange(np.floor(signals.time[0]) - BACK_S, signals.time[-1] + AHEAD_S + 2 * NEAR_S)
     joints = on_grid(signals, grid)
-    (phases,), (events,) = network(features(joints)[None])
+    inputs = features(joints)[None]
+    (phases,), (events,) = (np.mean(views, 0) for views in zip(*(network(inputs) for network in networks), strict=True))
     seen = np.isfinite(joints[:, 2:4]).any(1)
     moved = moving(signals)[(np.searchsorted(signals.time, grid) - 1).clip(0, len(signals) - 2)]
     reading = Reading(grid, joints[:, 0], np.where(seen, phases.argmax(0), -1), moved)

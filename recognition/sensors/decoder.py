@@ -7,16 +7,18 @@ import numpy as np
 from recognition.cycles import decoder
 from recognition.cycles.results import Interval, Work
 from recognition.cycles.rules import MAX_IDLE_S, Rules
-from recognition.cycles.states import merged, runs
+from recognition.cycles.states import merged, runs, states
 from recognition.logs import faults
-from recognition.sensors import joints
+from recognition.sensors import joints, swings
 from recognition.sensors.grid import known
 from recognition.signals import MAX_GAP_S, Signals
 
 # With this much of a log before and after a period, the rest changes nothing. A dump shows seconds after it all the same.
-BACK_S = decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
-AHEAD_S = MAX_IDLE_S + joints.AHEAD_S + 3 * joints.BLOCK_S + faults.REACH_S
+BACK_S = swings.BACK_S + decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
+AHEAD_S = max(MAX_IDLE_S, swings.AHEAD_S + swings.NEXT_DIG_S) + joints.AHEAD_S + 3 * joints.BLOCK_S + faults.REACH_S
 RUNNING_RPM = 50
+# The cameras' network forgives a bucket that reads oddly; the same one, tuned on logs, knows a slip from a dump.
+NETWORKS = ("rhythm", "rhythm-sensors")
 
 
 def has_arm(names: Iterable[str]) -> bool:
@@ -34,18 +36,24 @@ def decode(raw: Signals, start: float, end: float, rules: Rules = decoder.DEFAUL
     """Cycles that dump in [start, end), and the states that tile it."""
     used = {"slew", "engine_rpm", *joints.arm_channels(raw.channels)} & set(raw.channels)
     raw = faults.without_faults(Signals(raw.time, {n: raw[n] for n in used}).between(start - BACK_S, end + AHEAD_S))
-    work = decoder.decode(joints.joints(raw) if has_arm(used) else Signals(), start, end, rules, "rhythm-sensors")
-    work.states = with_engine(work.states, raw)
-    return work
+    signals = joints.joints(raw) if has_arm(used) else Signals()
+    work = decoder.decode(signals, start - swings.BACK_S, end + swings.AHEAD_S, rules, NETWORKS)
+    if rules.method == "rhythm":
+        work = swings.carried_only(work, signals)
+    return Work(
+        [cycle for cycle in work.cycles if start <= cycle.dump_s < end],
+        [span for span in work.abnormal if start <= span.end_s < end],
+        with_engine(states(signals, start, end, rules.idle_s), raw),
+    )
 
 
-def with_engine(states: list[Interval], raw: Signals) -> list[Interval]:
+def with_engine(intervals: list[Interval], raw: Signals) -> list[Interval]:
     """A stopped engine makes idle or unseen time off. An arm that moves outvotes it, since then that sensor is dead."""
     time, rpm = known(raw, "engine_rpm")
     stopped = (np.abs(rpm[:-1]) < RUNNING_RPM) & (np.diff(time) <= MAX_GAP_S)
     edges = time[np.array(runs(stopped), int).ravel()]
     pieces = []
-    for one in states:
+    for one in intervals:
         first, last = np.searchsorted(edges, one.start_s, "right"), np.searchsorted(edges, one.end_s)
         cuts = [one.start_s, *edges[first:last].tolist(), one.end_s]
         pieces += [

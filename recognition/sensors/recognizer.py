@@ -130,7 +130,7 @@ def shipped_for(names: Iterable[str], paper: bool = False) -> Recognizer | None:
     jobs = ("geometry", "gadf", "pistons") if paper else ("wearable", "machine")
     if paper and {f"{joint}_cylinder" for joint in ("boom", "stick", "bucket")} <= present:
         jobs = ("pistons",)
-    return next((_shipped(job) for job in jobs if _fits(job, present) and not _shipped(job).lacks(present)), None)
+    return next((shipped_recognizer(job) for job in jobs if _fits(job, present) and not shipped_recognizer(job).lacks(present)), None)
 
 
 def _fits(job: str, present: set[str]) -> bool:
@@ -138,5 +138,5 @@ def _fits(job: str, present: set[str]) -> bool:
 
 
 @cache
-def _shipped(job: str) -> Recognizer:
+def shipped_recognizer(job: str) -> Recognizer:
     return Recognizer(shipped(job))

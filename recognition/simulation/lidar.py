@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from recognition.simulation.dust import Plume, active
 from recognition.simulation.mesh import Mesh, merge, rotation
-from recognition.simulation.render import Camera, _nearest_faces
+from recognition.simulation.render import Camera, nearest_faces
 
 SIZE, FOCAL = (480, 256), 270  # the rays that a scan picks from: 83° by 51°, 0.2° apart
 RANGE_M = 60
@@ -65,7 +65,7 @@ class Lidar:
         offsets = (faces[:, 0] * normals).sum(1)
         projected = self._camera.project((faces + self.position) @ rotation(self._turn))
         shown = np.flatnonzero((offsets < 0) & (projected[..., 2].max(1) < 1))
-        met = _nearest_faces(projected[shown], SIZE).ravel()[fired]
+        met = nearest_faces(projected[shown], SIZE).ravel()[fired]
         hit, ranges = np.flatnonzero(met), self._still[fired]
         face = shown[met[hit] - 1]
         exact = offsets[face] / np.minimum((self._rays[fired[hit]] * normals[face]).sum(1), -1e-9)

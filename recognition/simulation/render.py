@@ -53,7 +53,7 @@ def render(
     normals = np.cross(mesh.faces[:, 1] - mesh.faces[:, 0], mesh.faces[:, 2] - mesh.faces[:, 0])
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
     facing = np.flatnonzero(((camera.position - mesh.faces[:, 0]) * normals).sum(1) > 0)
-    nearest = _nearest_faces(camera.project(mesh.faces[facing]), size)
+    nearest = nearest_faces(camera.project(mesh.faces[facing]), size)
 
     sun = normals @ light.direction
     shade = light.ambient * (1 + 0.2 * normals[:, 2]) + (1.1 - light.ambient) * sun.clip(0)
@@ -75,7 +75,7 @@ def _fixed_point(pixels: np.ndarray) -> np.ndarray:
     return (pixels.clip(-1e5, 1e5) * 2**SUBPIXEL_BITS).astype(np.int32)
 
 
-def _nearest_faces(faces: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def nearest_faces(faces: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """For each pixel, one more than the index of the nearest of the projected faces, or 0."""
     nearest, nearness = np.zeros(size[::-1], np.uint16), np.zeros(size[::-1], np.float32)
     low = np.floor(faces[..., :2].min(1)).clip(0, size).astype(int)

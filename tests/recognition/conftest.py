@@ -16,10 +16,8 @@ def scene():
 
 
 @pytest.fixture(scope="session")
-def video(scene, tmp_path_factory):
-    path = tmp_path_factory.mktemp("video") / "shift.mp4"
-    scene.write(path)
-    return path
+def video(demo_video, tmp_path_factory):
+    return shutil.copy(demo_video(130), tmp_path_factory.mktemp("video") / "shift.mp4")
 
 
 @pytest.fixture(scope="session")
