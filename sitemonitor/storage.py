@@ -21,6 +21,10 @@ class Unreadable(Exception):
     """The storage failed. It is no OSError, which a video's reader would take for a damaged file."""
 
 
+class Missing(Unreadable):
+    """The storage works, and has no such file."""
+
+
 def opened(file: FieldFile) -> BinaryIO:
     """To read and seek in. Only what is read is fetched, so it suits a video of any size."""
     with _reading(file):
@@ -46,6 +50,8 @@ def local(file: FieldFile) -> Iterator[Path]:
 def _reading(file: FieldFile) -> Iterator[None]:
     try:
         yield
+    except FileNotFoundError as error:
+        raise Missing(f"{file.name} is not in the storage") from error
     except Exception as error:  # each storage has errors of its own
         raise Unreadable(f"{file.name} cannot be read from the storage") from error
 

@@ -13,11 +13,13 @@ app = Celery(
     include=["workers.tasks", "workers.sensors_tasks", "workers.live_tasks", "workers.operations_tasks"],
 )
 app.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1, worker_enable_remote_control=False)
+# Without this a busy worker reserves the next task, while another stands idle.
+app.conf.task_acks_late = True
 app.conf.task_routes = {"teach": {"queue": TEACHING_QUEUE}}
 
 
-def queue(name: str, *args: int) -> None:
+def queue(name: str, *args: int, after_s: float = 0) -> None:
     def send() -> None:
-        app.send_task(name, args)
+        app.send_task(name, args, countdown=after_s or None)
 
     transaction.on_commit(send, robust=True)

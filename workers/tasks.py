@@ -1,12 +1,13 @@
 """A counting task works for a short slice and queues the next, so that a long file holds nothing else up."""
 
+import time
 from collections.abc import Callable
 
 from sitemonitor.actions import demo
 from sitemonitor.models import Job, Site
 from sitemonitor.tasks import app, queue
 from sitemonitor.timeline.recount import Backlog
-from workers import analysis
+from workers import analysis, portions
 from workers.teaching import comparing, picking, running, training
 
 SLICE_S = 20.0
@@ -21,6 +22,17 @@ JOBS: dict[str, Callable[[running.Run], str]] = {
 @app.task(name="analyze")
 def analyze(recording_id: int, ticket: int) -> None:
     analysis.work_on(recording_id, ticket, SLICE_S)
+
+
+@app.task(name="share")
+def share(recording_id: int, duration_s: int, offered_until_s: int) -> None:
+    if time.time() <= offered_until_s:
+        portions.share(recording_id, duration_s, SLICE_S)
+
+
+@app.task(name="read_portion")
+def read_portion(portion_id: int, duration_s: int) -> None:
+    portions.work_on(portion_id, duration_s, SLICE_S)
 
 
 @app.task(name="recount")

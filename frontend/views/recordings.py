@@ -1,5 +1,9 @@
-from django.http import HttpResponse
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -9,7 +13,9 @@ from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
 from sitemonitor.actions import recordings
 from sitemonitor.evidence import stills
+from sitemonitor.intake import starts
 from sitemonitor.models import Recording, Role, Track
+from sitemonitor.models.intake import FoundFile
 
 
 def _own(page: Page, pk: int) -> Recording:
@@ -18,8 +24,31 @@ def _own(page: Page, pk: int) -> Recording:
 
 @site_view(Role.VIEWER)
 def listing(page: Page) -> HttpResponse:
-    rows = paged(page, Recording.objects.filter(camera__site=page.site).select_related("camera"), "page")
-    return page.render("recordings.html", recordings=rows, busy=any(recording.is_active for recording in rows))
+    own, live = Recording.objects.filter(camera__site=page.site), "live" in page.request.GET
+    rows = paged(page, own.filter(live=live).select_related("camera").defer("checkpoint"), "page")
+    found = FoundFile.objects.filter(camera__site=page.site).exclude(taken=True, error="")
+    return page.render(
+        "recordings.html",
+        recordings=rows,
+        busy=any(recording.is_active for recording in rows) or found.filter(error="").exists(),
+        live=live,
+        has_live=own.filter(live=True).exists(),
+        found=paged(page, found, "found"),
+    )
+
+
+@site_view(Role.MANAGER)
+def start(page: Page) -> HttpResponse:
+    """The time in a file's `name`, or the time `at`, on the site's clock, with the moments that it may stand for."""
+    asked = page.request.GET
+    try:
+        given = starts.in_name(asked["name"][:255]) if "name" in asked else datetime.fromisoformat(asked.get("at", ""))
+        local = timezone.make_naive(given) if given.tzinfo else given
+        choices = [one.isoformat() for one in starts.readings(local, page.site.zone)]
+    except (ValidationError, ValueError, OverflowError):
+        return JsonResponse({"local": "", "choices": [], "chosen": ""})
+    chosen = timezone.localtime(given).isoformat() if given.tzinfo else ""
+    return JsonResponse({"local": local.isoformat(timespec="seconds"), "choices": choices, "chosen": chosen})
 
 
 @site_view(Role.VIEWER)
@@ -52,7 +81,7 @@ def track_still(page: Page, pk: int) -> HttpResponse:
 @site_view(Role.MANAGER)
 def analyze(page: Page, pk: int) -> HttpResponse:
     with page.reporting("The video is queued to be read again."):
-        recordings.analyze_again(_own(page, pk))
+        recordings.analyze_again(_own(page, pk), page.request.POST.get("fps") or None)
     return redirect(page.url("recording", pk))
 
 
@@ -68,7 +97,9 @@ def cancel(page: Page, pk: int) -> HttpResponse:
 def retime(page: Page, pk: int) -> HttpResponse:
     recording = _own(page, pk)
     form = RetimeForm(posted(page.request), initial={"started_at": recording.started_at})
-    if submitted(form, lambda: recordings.retime(recording, form.cleaned_data["started_at"])):
+    if submitted(
+        form, lambda: recordings.retime(recording, starts.resolved(form.cleaned_data["started_at"], recording.camera))
+    ):
         return redirect(page.url("recording", pk))
     intro = "Its cycles move with it, and so do the corrections that were made on it."
     return page.render("form.html", form=form, title=f"Start of {recording}", intro=intro)

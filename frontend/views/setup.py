@@ -60,7 +60,7 @@ def edit(page: Page, kind: str, pk: int | None = None) -> HttpResponse:
         messages.success(page.request, f"{form.instance} is saved.")
         first_steps = kind in ("machine", "camera") and not row and not page.has_figures
         return redirect(page.url("site" if first_steps else "setup"))
-    template = "machine_form.html" if kind == "machine" else "form.html"
+    template = f"{kind}_form.html" if kind in ("machine", "camera") else "form.html"
     return page.render(template, form=form, title=title, row=row, delete_url=row and page.url("remove", kind, pk))
 
 
@@ -89,7 +89,7 @@ def zones(page: Page, pk: int) -> HttpResponse:
     form = ZoneForm(page.site, posted(page.request), instance=Zone(camera=camera))
     if submitted(form, form.save):
         return redirect(page.url("zones", pk))
-    recording = camera.recordings.filter(status=Recording.Status.DONE).first()
+    recording = camera.recordings.filter(status=Recording.Status.DONE, footage_removed_at=None).first()
     return page.render("zones.html", camera=camera, form=form, recording=recording)
 
 

@@ -1,10 +1,16 @@
+import errno
 import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
+from django.core.files.storage import FileSystemStorage, storages
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -13,28 +19,80 @@ from sitemonitor import tasks
 from sitemonitor.actions import sign_offs
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Camera, Chunk, Cycle, Recording
+from sitemonitor.models.footage import stored_name
+from sitemonitor.models.portions import Portion
 from sitemonitor.timeline import recount, stale
 
 Status = Recording.Status
+# No upload may take the room that the database and live cameras need.
+SPARE_BYTES = 256 * 1024**2
 
 
-def add(camera: Camera, started_at: datetime, file: File, user: Any) -> tuple[Recording, bool]:
-    """The recording and whether it is new: a file that is sent again is the recording that it was before."""
-    if file.size > settings.MAX_UPLOAD_BYTES:
+class NoRoom(Conflict):
+    def __init__(self) -> None:
+        super().__init__("The server's disk has no room for this file. Try again once there is.")
+
+
+def check_room(size: int, arrived: int = 0) -> None:
+    if size > settings.MAX_UPLOAD_BYTES:
         raise ValidationError(f"The file is larger than {settings.MAX_UPLOAD_BYTES / 1024**3:g} GiB.")
+    if arrived < size and size - arrived + SPARE_BYTES > shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free:
+        raise NoRoom
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise NoRoom from error
+        raise
+
+
+def add(
+    camera: Camera, started_at: datetime, file: File, user: Any, fps: float | None = None
+) -> tuple[Recording, bool]:
+    """The recording and whether it is new: a file that is sent again is the recording that it was before."""
+    copied = isinstance(storages["default"], FileSystemStorage) and not hasattr(file, "temporary_file_path")
+    check_room(file.size, arrived=0 if copied else file.size)
     digest = hashlib.sha256()
     for block in file.chunks():
         digest.update(block)
     start = started_at + timedelta(seconds=camera.clock_offset_s)
     recording = Recording(camera=camera, name=str(file.name)[:255], sha256=digest.hexdigest(), uploaded_by=user)
     recording.started_at, recording.start, recording.end = started_at, start, start
-    with transaction.atomic():
-        camera.site.lock()
-        if same := _already_here(recording):
-            return same, False
-        recording.file.save(recording.name, file)
+    recording.fps = _rate(fps)
+    if same := _already_here(recording):
+        return same, False
+    storage, name = recording.file.storage, stored_name(recording, "")
+    try:
+        # Storing gigabytes takes minutes, for which the site must not be locked.
+        with needing_room():
+            recording.file = storage.save(name, file)
+        same = _enter(recording)
+    except Exception:
+        # A commit whose answer was lost has happened all the same.
+        if not Recording.objects.filter(camera=camera, sha256=recording.sha256, file=name).exists():
+            storage.delete(name)
+        raise
+    if same:
+        storage.delete(name)
+    return same or recording, not same
+
+
+def _rate(fps: float | str | None) -> float | None:
+    return Recording._meta.get_field("fps").clean(fps, None)
+
+
+@transaction.atomic
+def _enter(recording: Recording) -> Recording | None:
+    """Queues it, unless the same file has come in meanwhile."""
+    recording.camera.site.lock()
+    if not (same := _already_here(recording)):
+        recording.save()
         tasks.queue("analyze", recording.pk, recording.ticket)
-    return recording, True
+    return same
 
 
 def _copies(recording: Recording) -> QuerySet[Recording]:
@@ -63,12 +121,17 @@ def _locked(recording: Recording) -> Recording:
 
 
 @transaction.atomic
-def analyze_again(recording: Recording) -> None:
+def analyze_again(recording: Recording, fps: float | str | None = None) -> None:
     """Its figures stand until the new reading is complete."""
     if _locked(recording).is_active:
         return
+    _check_ended(recording)
+    if recording.footage_removed_at:
+        raise Conflict(f"“{recording}” cannot be read again, because its video is gone. Its figures stand.")
     if same := _already_here(recording):
         raise Conflict(f"This file is already here as “{same}”.")
+    recording.fps = _rate(fps) or recording.fps
+    Portion.discard(recording)
     recording.tracks.filter(complete=False).delete()
     recording.status, recording.progress, recording.error, recording.checkpoint = Status.QUEUED, 0, "", ""
     recording.fully_read, recording.attempts, recording.heartbeat = False, 0, timezone.now()
@@ -82,6 +145,7 @@ def cancel(recording: Recording) -> None:
     if not _locked(recording).is_active:
         return
     recording.tracks.filter(complete=False).delete()
+    Portion.discard(recording)
     counts = recording.tracks.exists()
     recording.status, recording.progress = (Status.DONE, 1) if counts else (Status.CANCELLED, 0)
     recording.ticket += 1
@@ -92,6 +156,8 @@ def cancel(recording: Recording) -> None:
 def retime(recording: Recording, started_at: datetime) -> None:
     """Moves a recording, with its signals and the corrections made on it, to where its camera's clock puts it."""
     _check_free(_locked(recording))
+    if recording.live:
+        raise Conflict("Live video is dated by the server's clock, and cannot be moved.")
     if started_at != recording.started_at and (other := _copies(recording).exclude(started_at=started_at).first()):
         raise Conflict(f"{other.camera} has this file too, and it would count at both times. Delete one of them first.")
     shift = started_at + timedelta(seconds=recording.camera.clock_offset_s) - recording.start
@@ -108,7 +174,7 @@ def retime(recording: Recording, started_at: datetime) -> None:
 
 @transaction.atomic
 def apply_clock(camera: Camera) -> None:
-    for recording in camera.recordings.all():
+    for recording in camera.recordings.filter(live=False):
         retime(recording, recording.started_at)
 
 
@@ -127,14 +193,21 @@ def delete(recording: Recording, with_history: bool) -> None:
             "from the figures. Confirm that to go on."
         )
     _withdraw(recording)
-    storage, name = recording.file.storage, str(recording.file.name)
+    for file in filter(None, [recording.file, *(segment.file for segment in recording.segments.all())]):
+        transaction.on_commit(partial(file.storage.delete, str(file.name)))
+    Portion.discard(recording)
     recording.delete()
-    transaction.on_commit(lambda: storage.delete(name))
+
+
+def _check_ended(recording: Recording) -> None:
+    if recording.is_growing:
+        raise Conflict(f"“{recording}” is still being recorded.")
 
 
 def _check_free(recording: Recording) -> None:
     if recording.is_active:
         raise Conflict(f"“{recording}” is being read. Wait for that, or cancel it.")
+    _check_ended(recording)
     if sign_off := sign_offs.holding(recording):
         raise Conflict(f"“{recording}” is evidence for {sign_off}, which is signed off. Reopen that first.")
 

@@ -3,5 +3,7 @@
 from django.urls import URLPattern
 from rest_framework.viewsets import GenericViewSet
 
-VIEWS: dict[str, type[GenericViewSet]] = {}
+from sitemonitor.api.upload_views import Uploads
+
+VIEWS: dict[str, type[GenericViewSet]] = {"uploads": Uploads}
 urlpatterns: list[URLPattern] = []

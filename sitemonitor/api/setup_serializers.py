@@ -3,12 +3,16 @@
 import copy
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from rest_framework import serializers
 
 from sitemonitor.actions import setups
+from sitemonitor.addresses import Address
 from sitemonitor.api.fields import Moment, Visible, site_of
+from sitemonitor.intake import starts
 from sitemonitor.models import Camera, Machine, Material, Recording, Setup, SignOff, Site, Track, Zone
+from sitemonitor.models.live import Lease
 from sitemonitor.models.sites import THRESHOLDS
 
 
@@ -92,13 +96,33 @@ class MachineSerializer(Checked):
         return machine
 
 
+class LeaseSerializer(serializers.ModelSerializer):
+    online = serializers.BooleanField(source="is_online")
+    problem = serializers.CharField()
+
+    class Meta:
+        model = Lease
+        fields = ["online", "last_frame_at", "lag_s", "problem"]
+
+
+class TrialSerializer(serializers.Serializer):
+    works = serializers.BooleanField()
+    problem = serializers.CharField(allow_blank=True)
+    jpeg = serializers.CharField(allow_blank=True, help_text="What the camera sees, in base64.")
+
+
 class CameraSerializer(Checked):
     """The address may hold a password, so it is never sent back."""
 
+    live = LeaseSerializer(source="lease", read_only=True, allow_null=True)
+
     class Meta:
         model = Camera
-        fields = ["id", "site", "name", "machines", "url", "clock_offset_s"]
+        fields = ["id", "site", "name", "machines", "url", "clock_offset_s", "live"]
         extra_kwargs = {"url": {"write_only": True}}
+
+    def validate_url(self, url: str) -> str:
+        return url and Address.of(url).completed(self.instance.url if self.instance else "").text
 
 
 class ZoneSerializer(Checked):
@@ -109,19 +133,40 @@ class ZoneSerializer(Checked):
         fields = ["id", "camera", "name", "kind", "polygon", "machine"]
 
 
-class RecordingSerializer(serializers.ModelSerializer):
+class Started(serializers.ModelSerializer):
+    """A file's start, as given or as its name has it."""
+
+    started_at = Moment(
+        required=False,
+        help_text="By the camera's clock. With no offset, in the site's time zone. Left out, from the file's name.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            given = attrs.get("started_at") or starts.in_name(attrs["file"].name if "file" in attrs else attrs["name"])
+            return attrs | {"started_at": starts.resolved(given, attrs["camera"])}
+        except ValidationError as error:
+            raise serializers.ValidationError({"started_at": error.messages}) from None
+
+
+class RecordingSerializer(Started):
     serializer_related_field = Visible
     file = serializers.FileField(write_only=True, allow_empty_file=True)
-    started_at = Moment(help_text="By the camera's clock. With no offset, in the site's time zone.")
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True)
 
     class Meta:
         model = Recording
         read_only_fields = [
             *("id", "name", "start", "end", "status", "progress", "error", "warnings", "sha256"),
-            *("model_name", "read_with"),
+            *("model_name", "read_with", "live", "footage_removed_at"),
         ]
-        fields = ["camera", "started_at", "file", *read_only_fields]
+        fields = ["camera", "started_at", "file", "fps", *read_only_fields]
+
+
+class RereadingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Recording
+        fields = ["fps"]
 
 
 class RetimingSerializer(serializers.Serializer):

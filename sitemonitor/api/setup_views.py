@@ -1,5 +1,7 @@
+import base64
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -10,10 +12,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sitemonitor import access
-from sitemonitor.actions import recordings, setups
+from sitemonitor.actions import live, recordings, setups
 from sitemonitor.api import setup_serializers as shapes
-from sitemonitor.api.fields import on_clock, site_of, visible
+from sitemonitor.api.fields import site_of, visible
 from sitemonitor.api.listing import Listed, by_id
+from sitemonitor.intake import starts
 from sitemonitor.models import Camera, Machine, Material, Recording, Role, SignOff, Site, Track, Zone
 
 
@@ -61,9 +64,20 @@ class Materials(OwnRows):
 
 
 class Cameras(Editable):
-    queryset = Camera.objects.prefetch_related("machines")
+    queryset = Camera.objects.select_related("lease").prefetch_related("machines")
     serializer_class = shapes.CameraSerializer
     filterset_class = by_id(Camera, "site")
+
+    @extend_schema(request=None, responses=shapes.TrialSerializer)
+    @action(["post"], detail=True)
+    def test(self, request: Request, pk: str) -> Response:
+        """Connects to its address, and gives a picture or says what is wrong."""
+        camera = self.get_object()
+        try:
+            jpeg = live.trial(camera, camera.url)
+        except ValidationError as error:
+            return Response({"works": False, "problem": " ".join(error.messages), "jpeg": ""})
+        return Response({"works": True, "problem": "", "jpeg": base64.b64encode(jpeg).decode()})
 
 
 class Zones(Editable):
@@ -85,9 +99,9 @@ class SignOffs(OwnRows):
 
 
 class Recordings(OwnRows):
-    queryset = Recording.objects.all()
+    queryset = Recording.objects.defer("checkpoint")
     serializer_class = shapes.RecordingSerializer
-    filterset_class = by_id(Recording, "camera", also=["status"])
+    filterset_class = by_id(Recording, "camera", also=["status", "live"])
     writer = Role.MANAGER
 
     @extend_schema(responses={200: shapes.RecordingSerializer, 201: shapes.RecordingSerializer})
@@ -96,7 +110,7 @@ class Recordings(OwnRows):
         (form := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
         camera, started_at, file = (form.validated_data[name] for name in ("camera", "started_at", "file"))
         self.check_object_permissions(request, camera)
-        recording, new = recordings.add(camera, on_clock(started_at, camera.site.zone), file, request.user)
+        recording, new = recordings.add(camera, started_at, file, request.user, form.validated_data.get("fps"))
         return Response(self.get_serializer(recording).data, status=201 if new else 200)
 
     @extend_schema(request=shapes.RetimingSerializer)
@@ -104,7 +118,7 @@ class Recordings(OwnRows):
         """Moves it to another time, with its cycles and their corrections."""
         recording = self.get_object()
         (form := shapes.RetimingSerializer(data=request.data)).is_valid(raise_exception=True)
-        recordings.retime(recording, on_clock(form.validated_data["started_at"], recording.camera.site.zone))
+        recordings.retime(recording, starts.resolved(form.validated_data["started_at"], recording.camera))
         return self.retrieve(request)
 
     @extend_schema(parameters=[OpenApiParameter("with_history", OpenApiTypes.BOOL)])
@@ -121,9 +135,11 @@ class Recordings(OwnRows):
         recordings.cancel(self.get_object())
         return self.retrieve(request)
 
-    @extend_schema(request=None)
+    @extend_schema(request=shapes.RereadingSerializer)
     @action(["post"], detail=True)
     def analyze(self, request: Request, pk: str) -> Response:
         """Reads the video again. Corrections stay."""
-        recordings.analyze_again(self.get_object())
+        recording = self.get_object()
+        (form := shapes.RereadingSerializer(data=request.data)).is_valid(raise_exception=True)
+        recordings.analyze_again(recording, form.validated_data.get("fps"))
         return self.retrieve(request)

@@ -17,7 +17,7 @@ from recognition.signals import Signals
 from recognition.video import overlay
 from recognition.video.writer import write_video
 from sitemonitor.errors import Conflict
-from sitemonitor.evidence.footage import Part, parts_of
+from sitemonitor.evidence.footage import Part, parts_of, showing, was_removed
 from sitemonitor.models import Camera, Cycle, Track, Zone
 from sitemonitor.periods import Period
 
@@ -33,7 +33,10 @@ def clip(camera: Camera, period: Period) -> Path:
     """The start of a period, from as many files as it lies in."""
     parts = parts_of(camera, period.clipped(Period(period.start_s, period.start_s + MAX_CLIP_S)))
     if not parts:
-        raise Http404("This camera has no footage of that time.")
+        gone = was_removed(camera, period)
+        raise Http404(
+            "The footage of that time has been removed." if gone else "This camera has no footage of that time."
+        )
     paths = [_rendered(part) for part in parts]
     if len(paths) == 1:
         return paths[0]
@@ -49,9 +52,12 @@ def _rendered(part: Part) -> Path:
     span = (part.period.start_s - origin_s, part.period.end_s - origin_s)
 
     def render(out: Path) -> None:
-        signals = _signals(tracks, part.period.widened(LEAD_IN_S), origin_s)
         try:
-            overlay.write_clip(Path(recording.file.path), out, signals, dumps, *span, masks=masks)
+            with showing(recording, part.period) as (file, zero_s):
+                signals = _signals(tracks, part.period.widened(LEAD_IN_S), zero_s)
+                counted = {label: [at + origin_s - zero_s for at in times] for label, times in dumps.items()}
+                start_s, end_s = part.period.start_s - zero_s, part.period.end_s - zero_s
+                overlay.write_clip(file, out, signals, counted, start_s, end_s, masks=masks, fps=recording.fps)
         except BadInput as error:
             raise Conflict(f"{recording}: {error}") from error
 

@@ -1,16 +1,25 @@
 """Which parts of which files show a period."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import BinaryIO
 
+from django.db.models import QuerySet
+
+from recognition.errors import BadInput
+from sitemonitor import storage
 from sitemonitor.models import Camera, Machine, Recording
-from sitemonitor.periods import Period
+from sitemonitor.models.live import Segment
+from sitemonitor.periods import ALWAYS, Period, union
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries
 
 # A page plays longer evidence as parts of about this length, so that the first is soon ready.
 PART_S = 45.0
 SHORTEST_PART_S = 0.5
+REMOVED = "its video has been removed"
 
 
 @dataclass(frozen=True)
@@ -19,12 +28,62 @@ class Part:
     period: Period
 
 
+@contextmanager
+def opened(recording: Recording) -> Iterator[BinaryIO]:
+    """A recording's whole video."""
+    if recording.footage_removed_at:
+        raise BadInput(REMOVED)
+    with showing(recording, ALWAYS) as (file, _):
+        yield file
+
+
+@contextmanager
+def showing(recording: Recording, period: Period) -> Iterator[tuple[BinaryIO, float]]:
+    """A video that holds a period of a recording, and the epoch time at which that video begins."""
+    segments = list(_segments(recording, period))
+    if not segments and not recording.file:
+        raise BadInput(REMOVED)
+    try:
+        with (
+            storage.joined([(s.file, s.size) for s in segments]) if segments else storage.opened(recording.file) as file
+        ):
+            yield file, (segments[0] if segments else recording).period.start_s
+    except storage.Missing as error:
+        raise BadInput("its video is missing from the storage") from error
+
+
+def _segments(recording: Recording, period: Period) -> QuerySet[Segment]:
+    return recording.segments.filter(end__gt=period.start, start__lt=period.end)
+
+
+def kept(recording: Recording, period: Period = ALWAYS) -> list[Period]:
+    """The stretches of a period that a recording has video of."""
+    if recording.live:
+        spans = union(Period.of(*span) for span in _segments(recording, period).values_list("start", "end"))
+    else:
+        spans = [recording.period] if recording.file else []
+    return [span.clipped(period) for span in spans]
+
+
+def _recordings(camera: Camera, period: Period) -> QuerySet[Recording]:
+    rows = camera.recordings.filter(Recording.in_use(), end__gt=period.start, start__lt=period.end)
+    return rows.defer("checkpoint").order_by("pk")
+
+
+def was_removed(camera: Camera | None, period: Period) -> bool:
+    """Whether footage that some of a period was counted from is gone."""
+    if camera is None:
+        return False
+    there = [part.period for part in parts_of(camera, period)]
+    thinned = _recordings(camera, period).exclude(footage_removed_at=None)
+    return any(gap.seconds >= SHORTEST_PART_S for row in thinned for gap in row.period.clipped(period).without(there))
+
+
 def parts_of(camera: Camera, period: Period) -> list[Part]:
     """The camera's recordings of a period, in order, with each moment once."""
     parts: list[Part] = []
-    readable = camera.recordings.filter(Recording.in_use())
-    for recording in readable.filter(end__gt=period.start, start__lt=period.end).order_by("pk"):
-        new = recording.period.clipped(period).without(part.period for part in parts)
+    for recording in _recordings(camera, period):
+        new = [span for whole in kept(recording, period) for span in whole.without(part.period for part in parts)]
         parts += [Part(recording, span) for span in new if span.seconds >= SHORTEST_PART_S]
     return sorted(parts, key=lambda part: part.period)
 
@@ -39,9 +98,10 @@ def playlist(camera: Camera, period: Period) -> list[Part]:
 
 
 def cameras_on(machine: Machine, period: Period) -> list[Camera]:
-    """Those with footage of the period: first the one that the machine's timeline was read from."""
+    """Those that filmed the period: first the one that the machine's timeline was read from."""
     read_from = [camera_id for *_, camera_id in queries.states(Schedule(machine.site), [machine], period)[machine]]
     cameras = {*machine.cameras.all(), *machine.site.cameras.filter(pk__in=set(filter(None, read_from)))}
     return sorted(
-        (c for c in cameras if parts_of(c, period)), key=lambda camera: (camera.pk not in read_from, camera.pk)
+        (c for c in cameras if parts_of(c, period) or was_removed(c, period)),
+        key=lambda camera: (camera.pk not in read_from, camera.pk),
     )

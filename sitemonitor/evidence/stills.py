@@ -1,24 +1,30 @@
-from pathlib import Path
-
 import cv2
+import numpy as np
 from django.http import Http404
 
 from recognition.errors import BadInput
 from recognition.signals import BOX
 from recognition.video import overlay, reader
-from sitemonitor.models import Recording, Track, Zone
+from sitemonitor.evidence import footage
+from sitemonitor.models import Camera, Recording, Track, Zone
 from sitemonitor.periods import Period
 
 STILL_WIDTH = 1280
 
 
 def still(recording: Recording, epoch_s: float, box: list[float] | None = None) -> bytes:
-    """A JPEG of the picture at a moment."""
+    """A JPEG of the picture at a moment, or of the next one that there is."""
     try:
-        image = reader.still(Path(recording.file.path), epoch_s - recording.period.start_s)
+        [span, *_] = footage.kept(recording, Period(epoch_s, recording.period.end_s + 1)) or [recording.period]
+        with footage.showing(recording, Period(span.start_s, span.start_s + 1)) as (file, zero_s):
+            image = reader.still(file, span.start_s - zero_s, recording.fps)
     except BadInput as error:
         raise Http404(str(error)) from error
-    image = overlay.mask(image, recording.camera.polygons(Zone.Kind.MASK))
+    return jpeg(recording.camera, image, box)
+
+
+def jpeg(camera: Camera, image: np.ndarray, box: list[float] | None = None) -> bytes:
+    image = overlay.mask(image, camera.polygons(Zone.Kind.MASK))
     scale = min(1, STILL_WIDTH / image.shape[1])
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     if box:

@@ -15,6 +15,13 @@ MAX_CORNERS = 100
 Polygon = list[tuple[float, float]]
 
 
+class Cameras(models.Manager["Camera"]):
+    def troubled(self) -> list["Camera"]:
+        """The live ones that are offline, or that have something else wrong."""
+        watched = self.exclude(lease=None).select_related("lease")
+        return [c for c in watched if not c.lease.is_connecting and (c.lease.problem or not c.lease.is_online)]
+
+
 class Camera(Named):
     site = models.ForeignKey(Site, models.PROTECT, related_name="cameras")
     machines = models.ManyToManyField(
@@ -35,8 +42,11 @@ class Camera(Named):
         help_text="Added to the camera's time: 90 if its clock is 90 seconds slow.",
     )
 
+    objects = Cameras()
+
     def polygons(self, kind: str) -> list[Polygon]:
-        return [[(x, y) for x, y in zone.polygon] for zone in self.zones.all() if zone.kind == kind]
+        zones = self.zones.all() if self.pk else []
+        return [[(x, y) for x, y in zone.polygon] for zone in zones if zone.kind == kind]
 
 
 def valid_polygon(corners: Any) -> None:

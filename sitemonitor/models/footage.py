@@ -2,19 +2,23 @@
 
 import uuid
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from recognition.signals import Signals
+from recognition.video.reader import MAX_FPS, MIN_FPS
 from sitemonitor.models.base import JobStatus, Spanning, between, plausible
 from sitemonitor.models.cameras import Camera
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.teaching import SOURCE_DIGITS, ModelSet
 from sitemonitor.periods import Period
 
-FRAME_RATES = between(0.2, 240)
+FRAME_RATES = between(MIN_FPS, MAX_FPS)
+# A camera that is back within this time goes on with the recording that it was making.
+MAX_LIVE_GAP_S = 120
 
 
 def stored_name(recording: "Recording", _name: str) -> str:
@@ -90,6 +94,15 @@ class Recording(Spanning):
     @property
     def is_active(self) -> bool:
         return self.status in self.ACTIVE
+
+    @property
+    def takes_fps(self) -> bool:
+        return bool(self.fps) or "frame rate" in self.error
+
+    @property
+    def is_growing(self) -> bool:
+        """Whether a live camera may still add to it."""
+        return self.live and self.end > timezone.now() - timedelta(seconds=MAX_LIVE_GAP_S + 60)
 
 
 class Track(Spanning):

@@ -1,6 +1,10 @@
 """Cameras that are watched live, and their footage."""
 
+from typing import Any
+
 from django.db import models
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from sitemonitor.models.base import Spanning
@@ -42,8 +46,18 @@ class Lease(models.Model):
         return self.last_frame_at is not None and self.silent_s <= OFFLINE_AFTER_S
 
     @property
+    def is_connecting(self) -> bool:
+        return not self.last_frame_at and not self.error and self.silent_s <= OFFLINE_AFTER_S
+
+    @property
     def problem(self) -> str:
         return self.error if self.is_held else "No live worker is watching this camera."
+
+
+@receiver(post_save, sender=Camera)
+def camera_saved(raw: bool, **_: Any) -> None:
+    if not raw:
+        Lease.match_cameras()
 
 
 class Segment(Spanning):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import QuerySet
 
 from recognition.boxes import iou
 from sitemonitor.models import Correction, Recording, Track, Zone
@@ -16,6 +17,8 @@ SAME_PLACE_IOU = 0.3
 MAX_SHARED = 0.2
 # These were right when they were made, so a later change of the camera's machines or zones leaves them alone.
 LASTING = (Binding.ZONE, Binding.ONLY)
+# A live camera knows a machine again for this long. What stands in its place the next morning may be another.
+REMEMBERED_S = 1800
 
 
 # A person's claim ranks above these, by the id of its correction.
@@ -30,9 +33,9 @@ class Claim:
     rank: int = BY_RULE
 
 
-def bind(recording: Recording) -> None:
+def bind(recording: Recording, growing: bool = False) -> None:
     tracks = list(recording.tracks.filter(complete=True))
-    claims = {track: _named(track) or _kept(track) or _inferred(track) for track in tracks}
+    claims = {track: _named(track) or _kept(track, growing) or _inferred(track) for track in tracks}
     for track, claim in claims.items():
         _assign(track, Claim(Binding.NONE) if _in_doubt(track, claims) else claim)
     Recording.objects.filter(pk=recording.pk).update(needs_binding=False)
@@ -67,8 +70,10 @@ def _is_meant(track: Track, correction: Correction) -> bool:
     return 0 < _likeness(track.box, correction.box) >= max(_likeness(rival.box, correction.box) for rival in rivals)
 
 
-def _kept(track: Track) -> Claim | None:
-    return Claim(track.binding, track.machine_id, BY_HISTORY) if track.binding in LASTING else None
+def _kept(track: Track, growing: bool) -> Claim | None:
+    """While a live recording grows, being seen first is no better claim than a rival's that shows up later."""
+    rank = BY_HISTORY if not growing else BY_DEFAULT if track.binding == Binding.ONLY else BY_RULE
+    return Claim(track.binding, track.machine_id, rank) if track.binding in LASTING else None
 
 
 def _inferred(track: Track) -> Claim:
@@ -90,13 +95,27 @@ def _inferred(track: Track) -> Claim:
 
 
 def _continued(track: Track) -> Claim | None:
-    before = _predecessor(track)
+    before = _itself_before(track) or _predecessor(track)
     if before is None:
         # The file that it continued is gone, which does not make it another machine.
         return Claim(Binding.CONTINUED, track.machine_id) if track.binding == Binding.CONTINUED else None
     if before.binding in ("", Binding.NONE):
         return None
     return Claim(Binding.CONTINUED if before.machine_id else Binding.IGNORED, before.machine_id)
+
+
+def _watched_with(recording: Recording) -> QuerySet[Recording]:
+    """The live recordings around it in which its tracks have the same numbers."""
+    if not recording.watched_since:
+        return Recording.objects.none()
+    near = recording.period.widened(REMEMBERED_S)
+    same = recording.camera.recordings.filter(watched_since=recording.watched_since)
+    return same.filter(end__gte=near.start, start__lte=near.end)
+
+
+def _itself_before(track: Track) -> Track | None:
+    earlier = _watched_with(track.recording).filter(start__lt=track.recording.start)
+    return Track.objects.filter(recording__in=earlier, number=track.number, complete=True).order_by("end").last()
 
 
 def _predecessor(track: Track) -> Track | None:
@@ -133,3 +152,4 @@ def _assign(track: Track, claim: Claim) -> None:
     track.save(update_fields=["binding", "machine"])
     stale.track(track)
     stale.following(track.recording)
+    _watched_with(track.recording).filter(start__gt=track.recording.start).update(needs_binding=True)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from recognition.cycles.decoder import look_ahead_s
 from recognition.signals import BOX, Signals
-from sitemonitor.models import Chunk, Recording, Track
-from sitemonitor.periods import moment
+from sitemonitor.models import Chunk, Reading, Recording, Track
+from sitemonitor.periods import Period, moment
 from sitemonitor.timeline import binding, stale
 
 # Opening a chunk costs more than its samples do, so short pieces are gathered into chunks of about this length.
@@ -15,17 +16,50 @@ END_SAMPLES = 15
 
 def extend(recording: Recording, number: int, signals: Signals) -> None:
     """Adds samples, timed from the file's start, to a track of the reading in progress."""
-    if not len(signals):
-        return
-    signals = signals.shifted(recording.period.start_s)
+    if len(signals):
+        _add(recording, number, signals.shifted(recording.period.start_s), complete=False)
+
+
+def grow(recording: Recording, number: int, signals: Signals) -> None:
+    """Adds samples, in epoch seconds, to a live track, where they count at once."""
+    track = _add(recording, number, signals, complete=True)
+    # A person's word finds its track by the box that it had, so that box stays.
+    named_box = track.box if track.binding in (Track.Binding.PERSON, Track.Binding.IGNORED) else None
+    _place(track)
+    track.box = named_box or track.box
+    track.save()
+    if track.machine_id or track.binding == Track.Binding.NONE:
+        _mark_stale(track, Period(signals.time[0], signals.time[-1]))
+
+
+def _mark_stale(track: Track, added: Period) -> None:
+    """Only the hours that the new samples bear on, and with the cycles found so far left standing."""
+    camera = track.recording.camera
+    owner = {"machine_id": track.machine_id} if track.machine_id else {"track": track}
+    for hour in stale.utc_hours(added.widened(look_ahead_s(camera.site.rules))):
+        reading, _ = Reading.objects.get_or_create(camera=camera, start=hour.start, end=hour.end, **owner)
+        stale.readings(Reading.objects.filter(pk=reading.pk))
+
+
+def _add(recording: Recording, number: int, signals: Signals, complete: bool) -> Track:
     span = {"start": moment(signals.time[0]), "end": moment(signals.time[-1])}
     track, _ = recording.tracks.update_or_create(
-        number=number, complete=False, defaults={"end": span["end"]}, create_defaults=span
+        number=number, complete=complete, defaults={"end": span["end"]}, create_defaults=span
     )
     recent = track.chunks.filter(start__gt=moment(signals.time[0] - CHUNK_S))
-    gathered = Chunk.of(track, Signals.join([Chunk.joined(recent), signals]))
+    gathered = Signals.join([Chunk.joined(recent), signals])
     recent.delete()
-    gathered.save()
+    chunk_of = (gathered.time - gathered.time[0]) // (2 * CHUNK_S)
+    Chunk.objects.bulk_create(Chunk.of(track, gathered.take(chunk_of == n)) for n in np.unique(chunk_of))
+    return track
+
+
+def _place(track: Track) -> None:
+    boxes = np.concatenate([Chunk.joined([chunk]).columns(BOX) for chunk in track.chunks.order_by("end").iterator()])
+    ends = (boxes, boxes[:END_SAMPLES], boxes[-END_SAMPLES:])
+    track.box, track.first_box, track.last_box = (
+        np.nanmedian(part, axis=0).astype(float).round(4).tolist() for part in ends
+    )
 
 
 def complete(recording: Recording) -> list[Track]:
@@ -33,13 +67,7 @@ def complete(recording: Recording) -> list[Track]:
     earlier = list(recording.tracks.filter(complete=True))
     found = list(recording.tracks.filter(complete=False))
     for track in found:
-        boxes = np.concatenate(
-            [Chunk.joined([chunk]).columns(BOX) for chunk in track.chunks.order_by("end").iterator()]
-        )
-        ends = (boxes, boxes[:END_SAMPLES], boxes[-END_SAMPLES:])
-        track.box, track.first_box, track.last_box = (
-            np.nanmedian(part, axis=0).astype(float).round(4).tolist() for part in ends
-        )
+        _place(track)
         track.complete = True
         binding.inherit(track, earlier)
         track.save()

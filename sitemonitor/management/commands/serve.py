@@ -11,13 +11,18 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
+from django.db import DatabaseError, connections
 from django.urls import reverse
 from waitress.server import create_server
 
 from sitemonitor import sign_in, sweeper
+from sitemonitor.evidence import retention
+from sitemonitor.intake import folders, uploads
+from sitemonitor.models import Camera
+from sitemonitor.operations import monitor
+from sitemonitor.operations.repeating import every
 
-SWEEP_EVERY_S = 60
+CHORES_EVERY_S = 30
 RESTART_AFTER_S = 2
 FORM_OVERHEAD_BYTES = 1024**2
 UNUSED_STATIC = ["datasets", "templates", "widgetbundle.js", "redoc", "*.map"]
@@ -31,8 +36,9 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--host", default="127.0.0.1", help="read docs/operations.md before changing this")
         parser.add_argument("--processes", type=int, default=1, help="recordings to read at once")
+        parser.add_argument("--web-only", action="store_true", help="start no workers: other machines run them")
 
-    def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, processes: int, web_only: bool, **options: Any) -> None:
         call_command("migrate", verbosity=0)
         call_command("collectstatic", interactive=False, verbosity=0, ignore_patterns=UNUSED_STATIC)
         try:
@@ -42,9 +48,11 @@ class Command(BaseCommand):
         # The web server holds an upload in a temporary file, and the system's own folder for those is often small.
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
         sweeper.resume()
-        for option in (f"--processes={processes}", "--teaching"):
+        monitor.start()
+        for option in () if web_only else (f"--processes={processes}", "--teaching", "--live"):
             threading.Thread(target=_keep_worker, args=[option], daemon=True).start()
-        threading.Thread(target=_keep_sweeping, daemon=True).start()
+        for chore in (sweeper.sweep, retention.enforce, folders.scan, uploads.forget_old):
+            every(CHORES_EVERY_S, chore)
         self._greet(settings.PUBLIC_URL or f"http://127.0.0.1:{port}")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         server.run()
@@ -59,23 +67,27 @@ class Command(BaseCommand):
 def _server_options() -> dict[str, Any]:
     options: dict[str, Any] = {"threads": 12, "max_request_body_size": settings.MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES}
     if settings.PUBLIC_URL:
-        options |= {"trusted_proxy": "127.0.0.1", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+        options |= {
+            "trusted_proxy": settings.TRUSTED_PROXY,
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
     return options
 
 
 def _keep_worker(option: str) -> None:
     command = [sys.executable, "-m", "django", "worker", "--attached", option]
+    while option == "--live" and not _has_live_cameras():
+        time.sleep(RESTART_AFTER_S)
     while True:
         with subprocess.Popen(command, stdin=subprocess.PIPE) as worker:
             logger.warning("The worker stopped with status %s and is started again", worker.wait())
         time.sleep(RESTART_AFTER_S)
 
 
-def _keep_sweeping() -> None:
-    while True:
-        time.sleep(SWEEP_EVERY_S)
-        try:
-            sweeper.sweep()
-        except Exception:
-            logger.exception("Looking for lost work failed")
+def _has_live_cameras() -> bool:
+    try:
+        return Camera.objects.exclude(url="").exists()
+    except DatabaseError:
+        return False
+    finally:
         connections.close_all()

@@ -1,3 +1,4 @@
+import math
 import os
 import signal
 import threading
@@ -5,21 +6,27 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connections
+from django.utils.module_loading import import_string
 
 from sitemonitor.tasks import COUNTING_QUEUE, TEACHING_QUEUE, app
 
-TEACHING_NICENESS = 10
+TEACHING_NICENESS = 19
 
 
 class Command(BaseCommand):
-    help = "Runs a Celery worker. `serve` starts one for counting and one for teaching."
+    help = "Runs a worker. `serve` starts one for counting, one for teaching and one for live cameras."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--processes", type=int, default=1, help="recordings to read at once")
-        parser.add_argument("--teaching", action="store_true", help="pick frames and train, at low priority")
+        role = parser.add_mutually_exclusive_group()
+        role.add_argument("--teaching", action="store_true", help="pick frames and train, at low priority")
+        role.add_argument("--live", action="store_true", help="watch live cameras")
+        parser.add_argument("--cameras", type=int, default=math.inf, help="with --live: the most to watch")
         parser.add_argument("--attached", action="store_true", help="stop when standard input closes")
 
-    def handle(self, *args: Any, processes: int, teaching: bool, attached: bool, **options: Any) -> None:
+    def handle(self, *args: Any, processes: int, teaching: bool, live: bool, attached: bool, **options: Any) -> None:
+        if live:
+            return _watch_cameras(options["cameras"], attached)
         if attached:
             os.setpgid(0, 0)
             threading.Thread(target=_stop_with_parent, daemon=True).start()
@@ -30,6 +37,21 @@ class Command(BaseCommand):
             os.nice(TEACHING_NICENESS)
             role.append("--max-tasks-per-child=1")  # gives torch's memory back after each job
         app.worker_main(["--quiet", "worker", f"--concurrency={processes}", *role, *quiet])
+
+
+def _watch_cameras(most: float, attached: bool) -> None:
+    """When stopped it first stores what it has seen, and hands its cameras on."""
+    stopping = threading.Event()
+
+    def stop_with_parent() -> None:
+        os.read(0, 1)
+        stopping.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
+    if attached:
+        threading.Thread(target=stop_with_parent, daemon=True).start()
+    import_string("workers.live.leases.hold")(most, stopping)
 
 
 def _stop_with_parent() -> None:

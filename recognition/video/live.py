@@ -1,0 +1,182 @@
+"""Receives a camera's RTSP stream and dates it by this machine's clock. No error from here holds the address."""
+
+import io
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from recognition.errors import BadInput
+from recognition.video.reader import PROVIDER, Group, Video
+from recognition.video.timing import Dated, stamps
+
+CODECS = ("h264", "hevc")
+CONNECT_S, SILENCE_S = 15, 6
+OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "protocol_whitelist": "rtsp,rtsps,tcp,tls",
+    "fpsprobesize": "0",
+}
+FIRST_KEY_FRAME_S = 30
+# The first packets come in a burst, so the camera's clock is compared with ours for this long before any is dated.
+SYNC_S = 1.5
+# A stream may run this far ahead of our clock, or behind it for a minute, before it is connected anew.
+MAX_AHEAD_S, MAX_BEHIND_S, WINDOW_S = 5, 30, 60
+# Two clocks drift apart by seconds a day. Beyond this much, each key frame takes a little of it back.
+DRIFT_S, SLEW_S = 1.5, 0.01
+REORDERED_S = 2
+TICK = Fraction(1, 90_000)
+
+NO_ANSWER = "Nothing answers at this address. Check the host and port, and that the camera is on."
+NO_STREAM = "The camera has no stream at this path. Check the part of the address after the host."
+WRONG_PASSWORD = "The camera refuses the user name or password."
+STOPPED = "The camera stopped sending."
+UNDECODABLE = "The camera's pictures cannot be decoded."
+CAUSES: dict[type[Exception], str] = {
+    av.error.HTTPUnauthorizedError: WRONG_PASSWORD,
+    av.error.HTTPForbiddenError: WRONG_PASSWORD,
+    av.error.HTTPNotFoundError: NO_STREAM,
+    av.error.HTTPBadRequestError: NO_STREAM,
+    av.error.HTTPError: "The camera refuses to send. It may have too many viewers, or not offer RTSP over TCP.",
+    av.error.InvalidDataError: "What answers at this address is no RTSP camera, or sends no video. Check the port.",
+    av.error.EOFError: "What answers at this address hung up. Check the port, and whether it is rtsp or rtsps.",
+}
+
+
+class Trouble(Exception):
+    """What is wrong with a camera, as a sentence for its admin."""
+
+
+class Feed:
+    def __init__(self, container: InputContainer) -> None:
+        try:
+            self.video = Video(container, threads=1)
+        except BadInput as error:
+            found = f"The stream cannot be used: {error}." if container.streams.video else "The stream has no video."
+            raise Trouble(found) from None
+        self._container, self._stream = container, container.streams.video[0]
+        codec = self._stream.codec_context
+        if codec.name not in CODECS:
+            raise Trouble(f"The stream's codec is {codec.name.upper()}. Set the camera to H.264 or H.265.")
+        self.form = (codec.name, codec.width, codec.height)
+        self.trouble = STOPPED  # why `groups` ended
+
+    def groups(self, goes_on: Callable[[], bool] = lambda: True) -> Iterator[Group]:
+        """In epoch seconds, until something goes wrong."""
+        return self.video.groups(self._dated(goes_on))
+
+    def _dated(self, goes_on: Callable[[], bool]) -> Iterator[Dated]:
+        try:
+            yield from dated(self._arrivals(goes_on))
+        except Trouble as trouble:
+            self.trouble = str(trouble)
+        except (av.FFmpegError, OSError):
+            self.trouble = STOPPED
+
+    def _arrivals(self, goes_on: Callable[[], bool]) -> Iterator["Arrival"]:
+        packets = (packet for packet in self._container.demux(self._stream) if packet.size)
+        for stamp, packet in stamps(packets, float(self._stream.time_base or TICK)):
+            if not goes_on():
+                return
+            yield Arrival(time.time(), stamp, packet)
+
+    def as_file(self, groups: Sequence[Group], zero_s: float) -> bytes:
+        """A transport stream of the packets as they came. Those with one `zero_s` can be joined end to end."""
+        file = io.BytesIO()
+        with av.open(file, "w", "mpegts", options={"mpegts_flags": "initial_discontinuity"}) as out:
+            out.metadata["service_provider"] = PROVIDER
+            stream = out.add_stream_from_template(self._stream, opaque=True)
+            shown = [round((at - zero_s + 2 * REORDERED_S) / TICK) for group in groups for at in group.times]
+            decoded = -1
+            packets = chain.from_iterable(group.packets for group in groups)
+            # RTSP does not say when to decode a frame, and a transport stream must.
+            for packet, pts, earliest in zip(packets, shown, sorted(shown), strict=True):
+                decoded = max(decoded + 1, earliest - round(REORDERED_S / TICK))
+                copy = av.Packet(bytes(packet))
+                copy.stream, copy.time_base, copy.is_keyframe = stream, TICK, packet.is_keyframe
+                copy.pts, copy.dts = max(pts, decoded), decoded
+                out.mux(copy)
+        return file.getvalue()
+
+
+@dataclass(frozen=True)
+class Arrival:
+    epoch_s: float
+    stamp_s: float  # by the camera's clock
+    packet: av.Packet
+
+
+def dated(arrivals: Iterable[Arrival]) -> Iterator[Dated]:
+    """Spaced by the camera's clock and placed by ours, from the first key frame on."""
+    arrivals = iter(arrivals)
+    if not (first := _first_moments(arrivals)):
+        return
+    # From a whole second, as an upload usually is: the decoder then samples both alike.
+    start_s = math.floor(first[0].stamp_s + min(one.epoch_s - one.stamp_s for one in first))
+    offset_s, latest_s, window_end_s = start_s - first[0].stamp_s, -math.inf, start_s + WINDOW_S
+    least_delay_s, drift_s = math.inf, 0.0
+    for one in chain(first, arrivals):
+        if one.packet.is_keyframe and abs(drift_s) > DRIFT_S:
+            step_s = math.copysign(SLEW_S, drift_s)
+            offset_s, drift_s = offset_s + step_s, drift_s - step_s
+        at = round(one.stamp_s + offset_s, 4)
+        if at < latest_s - REORDERED_S or at > one.epoch_s + MAX_AHEAD_S:
+            raise Trouble("The stream's clock jumped, or it plays faster than real time.")
+        latest_s, least_delay_s = max(latest_s, at), min(least_delay_s, one.epoch_s - at)
+        if one.epoch_s > window_end_s:
+            if least_delay_s > MAX_BEHIND_S:
+                raise Trouble("The stream comes slower than real time. Lower the camera's bit rate.")
+            drift_s, least_delay_s, window_end_s = least_delay_s, math.inf, one.epoch_s + WINDOW_S
+        yield at, one.packet
+
+
+def _first_moments(arrivals: Iterator[Arrival]) -> list[Arrival]:
+    first: list[Arrival] = []
+    began_s = math.inf
+    for one in arrivals:
+        began_s = min(began_s, one.epoch_s)
+        if first and abs(one.stamp_s - first[-1].stamp_s) > MAX_AHEAD_S:
+            first = []
+        if first or one.packet.is_keyframe:
+            first.append(one)
+            if one.epoch_s - first[0].epoch_s >= SYNC_S or one.stamp_s - first[0].stamp_s > WINDOW_S:
+                break
+        elif one.epoch_s - began_s > FIRST_KEY_FRAME_S:
+            raise Trouble("The camera sends no key frames. Set its I-frame interval to 1 or 2 seconds.")
+    return first
+
+
+@contextmanager
+def connected(url: str) -> Iterator[Feed]:
+    if not url.startswith(("rtsp://", "rtsps://")):
+        raise Trouble("Only rtsp:// and rtsps:// addresses are opened.")
+    container, cause = None, NO_ANSWER
+    try:
+        container = av.open(url, "r", "rtsp", container_options=OPTIONS, timeout=(CONNECT_S, SILENCE_S))
+    except (av.FFmpegError, OSError, ValueError) as error:
+        cause = next((text for kind, text in CAUSES.items() if isinstance(error, kind)), NO_ANSWER)
+    # Raised out here, since FFmpeg's error holds the password and a traceback would show it as the context.
+    if container is None:
+        raise Trouble(cause)
+    with container:
+        yield Feed(container)
+
+
+def picture(url: str) -> np.ndarray:
+    """What a camera sees now."""
+    with connected(url) as feed:
+        deadline = time.monotonic() + FIRST_KEY_FRAME_S + SYNC_S
+        for group in feed.groups(lambda: time.monotonic() < deadline):
+            for frame in feed.video.decode(group, {group.times[0]}):
+                return frame.picture
+            if not group.last:
+                raise Trouble(UNDECODABLE)
+        raise Trouble(feed.trouble)

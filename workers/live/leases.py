@@ -1,0 +1,125 @@
+"""Takes cameras that no worker holds, keeps their leases, and has what they see counted."""
+
+import logging
+import math
+import os
+import secrets
+import socket
+import threading
+import time
+from datetime import timedelta
+from functools import partial
+
+import cv2
+from django.db import connections, transaction
+from django.utils import timezone
+
+from sitemonitor.models import Camera, Site
+from sitemonitor.models.live import Lease
+from sitemonitor.operations import status
+from sitemonitor.periods import HOUR, Period, moment
+from sitemonitor.timeline.recount import Backlog
+from workers.live.following import Setup
+from workers.live.watching import Watch
+
+LEASE_S, RENEW_S = 15, 3
+# One camera at a time, so that workers that are running share those that come free.
+TAKE_EVERY_S = 0.5
+STOP_WITHIN_S = 15
+RECOUNT_S = 5
+logger = logging.getLogger(__name__)
+
+
+class Counter(threading.Thread):
+    """Recounts here and not in a task, which could wait a whole slice behind an upload."""
+
+    def __init__(self) -> None:
+        super().__init__(name="recount", daemon=True)
+        self._sites: set[int] = set()
+        self._due = threading.Event()
+
+    def ask(self, site_id: int) -> None:
+        self._sites.add(site_id)
+        self._due.set()
+
+    def run(self) -> None:
+        while self._due.wait():
+            self._due.clear()
+            for site_id in self._sites.copy():
+                self._sites.discard(site_id)
+                try:
+                    # What is left over, or fails, the sweeper has counted.
+                    Backlog(Site.objects.get(pk=site_id), Period(time.time() - HOUR, time.time())).work(RECOUNT_S)
+                except Exception:
+                    logger.exception("Recounting site %s failed", site_id)
+                    connections.close_all()
+
+
+class Holder:
+    def __init__(self, most: float = math.inf) -> None:
+        self.name = f"{socket.gethostname()[:70]}:{os.getpid()}:{secrets.token_hex(2)}"
+        self._most, self._counter = most, Counter()
+        self._watches: dict[int, Watch] = {}
+        self._take_from = 0.0
+
+    def run(self, stopping: threading.Event) -> None:
+        self._counter.start()
+        wait_s = 0.0
+        while not stopping.wait(wait_s):
+            try:
+                wait_s = TAKE_EVERY_S if self.step() else RENEW_S
+            except Exception as error:
+                # The cameras go on. No worker could renew, so each gets time to before any lease is taken from it.
+                logger.warning("The cameras' leases cannot be renewed: %r", error)
+                wait_s, self._take_from = RENEW_S, time.monotonic() + LEASE_S
+                connections.close_all()
+        self._give_back()
+
+    def step(self) -> bool:
+        """Whether it took a camera."""
+        self._renew()
+        took = self.take()
+        held = Camera.objects.filter(lease__holder=self.name).select_related("site").prefetch_related("zones")
+        self._watch({camera.pk: Setup.of(camera) for camera in held})
+        return took
+
+    def take(self) -> bool:
+        now, own = timezone.now(), Lease.objects.filter(holder=self.name)
+        free = Lease.objects.filter(expires_at__lte=now)
+        if time.monotonic() < self._take_from or own.count() >= self._most or not (lease := free.first()):
+            return False
+        return bool(free.filter(pk=lease.pk).update(holder=self.name, expires_at=now + timedelta(seconds=LEASE_S)))
+
+    def _renew(self) -> None:
+        own = Lease.objects.filter(holder=self.name)
+        if not own.exists():
+            return
+        with transaction.atomic():
+            own.update(expires_at=timezone.now() + timedelta(seconds=LEASE_S))
+            for camera_id, watch in self._watches.items():
+                seen = {"last_frame_at": moment(watch.picture_s)} if watch.picture_s else {}
+                own.filter(pk=camera_id).update(lag_s=round(watch.lag_s, 1), error=watch.problem[:300], **seen)
+
+    def _watch(self, setups: dict[int, Setup]) -> None:
+        self._watches = {camera_id: watch for camera_id, watch in self._watches.items() if watch.is_alive()}
+        for camera_id in self._watches.keys() - setups.keys():
+            self._watches[camera_id].stop()
+        for camera_id, setup in setups.items():
+            if watch := self._watches.get(camera_id):
+                watch.adjust(setup)
+            else:
+                self._watches[camera_id] = watch = Watch(setup, partial(self._counter.ask, setup.camera.site_id))
+                watch.start()
+
+    def _give_back(self) -> None:
+        deadline = time.monotonic() + STOP_WITHIN_S
+        self._watch({})
+        for watch in self._watches.values():
+            watch.join(max(0, deadline - time.monotonic()))
+        Lease.objects.filter(holder=self.name).update(holder="", expires_at=timezone.now(), lag_s=None)
+
+
+def hold(most: float, stopping: threading.Event) -> None:
+    cv2.setNumThreads(1)
+    status.keep_beating("cameras")
+    Holder(most).run(stopping)

@@ -1,0 +1,144 @@
+"""Keeps one camera connected. One thread receives, so that no packet waits on the models or the database."""
+
+import logging
+import os
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from django.core.exceptions import ValidationError
+from django.db import connections
+from django.utils import timezone
+
+from recognition.errors import BadInput
+from recognition.video import live
+from recognition.video.live import Feed, Trouble
+from recognition.video.reader import Group
+from sitemonitor.addresses import Address
+from sitemonitor.teaching import model_sets
+from workers.live.following import Follower, Setup
+from workers.live.outbox import Outbox
+
+RECONNECT_S, MAX_RECONNECT_S = 1.0, 8.0
+# Cameras lock an account after a few wrong passwords in a row.
+WRONG_PASSWORD_S = 60.0
+# Doubles each time that connecting anew has not helped.
+FROZEN_S, MAX_FROZEN_S = 20.0, 600.0
+MAX_LAG_S, MAX_WAITING_BYTES = 120, 256 * 1024**2
+LAST_TRIES = 10
+FROZEN = "The camera's picture is frozen or damaged."
+OVERLOADED = "The live worker cannot keep up, so some video is not looked at. Give it fewer cameras or more cores."
+logger = logging.getLogger(__name__)
+# More cameras at once than there are cores would only take more memory.
+_cores = threading.Semaphore(os.cpu_count() or 1)
+
+
+class Watch(threading.Thread):
+    def __init__(self, setup: Setup, stored: Callable[[], None]) -> None:
+        super().__init__(name=f"camera {setup.camera.pk}", daemon=True)
+        self._setup, self._outbox, self._stopping = setup, Outbox(stored), threading.Event()
+        self._follower: Follower | None = None
+        self._waiting: deque[tuple[float, int]] = deque()  # when each group came, and its size
+        self._frozen_s, self._trouble = FROZEN_S, ""
+
+    @property
+    def problem(self) -> str:
+        return self._trouble or self._outbox.problem
+
+    @property
+    def picture_s(self) -> float:
+        return self._follower.picture_s if self._follower else 0
+
+    @property
+    def lag_s(self) -> float:
+        return max((time.monotonic() - came for came, _ in self._waiting.copy()), default=0)
+
+    def adjust(self, setup: Setup) -> None:
+        if self._setup.needs_restart(setup):
+            self.stop()
+        elif self._follower:
+            self._setup = self._follower.setup = setup
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def run(self) -> None:
+        wait_s = 0.0
+        while not self._stopping.wait(wait_s):
+            began_s, trouble = time.time(), self._connection()
+            if trouble != self._trouble and not self._stopping.is_set():
+                logger.warning("Camera %s: %s", self._setup.camera.pk, trouble)
+            self._trouble = trouble
+            self._outbox.send()
+            wait_s = RECONNECT_S if self.picture_s > began_s + 5 else min(2 * wait_s + RECONNECT_S, MAX_RECONNECT_S)
+            wait_s = WRONG_PASSWORD_S if trouble == live.WRONG_PASSWORD else wait_s
+        for _ in range(LAST_TRIES):
+            if self._outbox.send(at_once=True):
+                return
+            time.sleep(RECONNECT_S)
+
+    def _connection(self) -> str:
+        """What ended it."""
+        try:
+            self._follower = self._follower or self._new_follower()
+            with live.connected(Address.of(self._setup.camera.url).url) as feed:
+                return self._follow(self._follower, feed)
+        except (Trouble, BadInput) as error:
+            return str(error)
+        except ValidationError as error:
+            return " ".join(error.messages)
+        except Exception as error:
+            logger.exception("Watching camera %s failed", self._setup.camera.pk)
+            return f"An internal error ({type(error).__name__}); the server's log has the details."
+
+    def _new_follower(self) -> Follower:
+        try:
+            eyes = model_sets.eyes(self._setup.models)
+            return Follower(self._setup, eyes, timezone.now())
+        finally:
+            connections.close_all()
+
+    def _follow(self, follower: Follower, feed: Feed) -> str:
+        groups: queue.SimpleQueue[Group | None] = queue.SimpleQueue()
+        endings: list[str] = []
+        receiver = threading.Thread(target=self._receive, args=[feed, groups, endings], daemon=True)
+        receiver.start()
+        try:
+            first_s = None
+            while group := groups.get():
+                with _cores:
+                    take = follower.see(feed, group)
+                if take:
+                    self._outbox.add(take)
+                self._outbox.send()
+                self._waiting.popleft()
+                first_s = first_s or group.times[0]
+                endings += self._check_picture(follower.picture_s, first_s, group.end_s)
+        finally:
+            endings.append(feed.trouble)
+            receiver.join()
+            self._waiting.clear()
+            if take := follower.cut(feed):
+                self._outbox.add(take)
+        return endings[0]
+
+    def _check_picture(self, picture_s: float, first_s: float, now_s: float) -> list[str]:
+        if now_s - max(picture_s, first_s) > self._frozen_s:
+            self._frozen_s = min(2 * self._frozen_s, MAX_FROZEN_S)
+            return [FROZEN]
+        # The first picture of a connection has none before it, and so never looks frozen.
+        if picture_s >= first_s + (FROZEN_S / 2 if self._trouble == FROZEN else 0):
+            self._frozen_s, self._trouble = FROZEN_S, ""
+        return []
+
+    def _receive(self, feed: Feed, groups: "queue.SimpleQueue[Group | None]", endings: list[str]) -> None:
+        try:
+            for group in feed.groups(lambda: not endings and not self._stopping.is_set()):
+                self._waiting.append((time.monotonic(), sum(packet.size for packet in group.packets)))
+                groups.put(group)
+                if self.lag_s > MAX_LAG_S or sum(size for _, size in self._waiting.copy()) > MAX_WAITING_BYTES:
+                    endings.append(OVERLOADED)
+        finally:
+            groups.put(None)
