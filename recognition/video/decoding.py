@@ -18,22 +18,30 @@ OPTIONS = {"max_pixels": str(MAX_PIXELS)}
 BLANK = np.zeros((2, 2, 3), np.uint8)  # stands for a picture that turns out to be damaged
 
 
-def upright(frame: av.VideoFrame, pixel_aspect: float, side: int, scaler: VideoReformatter) -> np.ndarray:
-    """BGR with square pixels, at most `side` of them wide or high."""
-    width = frame.width * pixel_aspect
-    scale = min(1, side / max(width, frame.height))
-    size = max(2, round(width * scale)), max(2, round(frame.height * scale))
-    picture = scaler.reformat(frame, *size, "bgr24", threads=1).to_ndarray()
-    return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
+@dataclass(frozen=True)
+class Shape:
+    """How the container says that its pictures are shown."""
+
+    pixel_aspect: float
+    rotation: int
+
+    def upright(self, frame: av.VideoFrame, side: int, scaler: VideoReformatter) -> np.ndarray:
+        """BGR with square pixels, at most `side` of them wide or high."""
+        width = frame.width * self.pixel_aspect
+        scale = min(1, side / max(width, frame.height))
+        size = max(2, round(width * scale)), max(2, round(frame.height * scale))
+        picture = scaler.reformat(frame, *size, "bgr24", threads=1).to_ndarray()
+        return np.ascontiguousarray(np.rot90(picture, round(self.rotation / 90)))
 
 
 @dataclass(frozen=True)
 class KeyDecoder:
-    """Decodes from any key frame, in any order and on any thread. For H.264 and H.265, which need only their header."""
+    """Decodes from any key frame, in any order and on any thread."""
 
     codec: str
     header: bytes | None
-    pixel_aspect: float
+    colours: tuple[int, int]  # their space and range, which the container alone may know
+    shape: Shape
     _idle: SimpleQueue[tuple[av.VideoCodecContext, VideoReformatter]] = field(default_factory=SimpleQueue)
 
     def picture(self, key: av.Packet, side: int) -> np.ndarray:
@@ -46,10 +54,11 @@ class KeyDecoder:
         except Empty:
             context, scaler = cast(av.VideoCodecContext, av.CodecContext.create(self.codec, "r")), VideoReformatter()
             context.extradata, context.thread_count, context.options = self.header, 1, dict(OPTIONS)
+            context.colorspace, context.color_range = self.colours
         with suppress(av.FFmpegError):  # a decoder that has failed is not used again
             for packet in [*packets, None]:
                 whole = (frame for frame in context.decode(packet) if not frame.is_corrupt)
-                yield from (upright(frame, self.pixel_aspect, side, scaler) for frame in whole)
+                yield from (self.shape.upright(frame, side, scaler) for frame in whole)
             context.flush_buffers()
             self._idle.put((context, scaler))
 

@@ -1,10 +1,18 @@
 """What a video is read in: groups of packets, and the frames picked from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import av
 import numpy as np
+
+
+@dataclass(frozen=True)
+class Burst:
+    """A key frame and the very next ones, to tell a time-lapse by. They are decoded only if asked for."""
+
+    pictures: Callable[[], Iterator[np.ndarray]]
+    step_s: float
 
 
 @dataclass(frozen=True)
@@ -13,7 +21,7 @@ class Frame:
     source: np.ndarray | Callable[[], np.ndarray]
     key: bool = False
     spare: bool = False  # a still site is seen often enough without it
-    following: tuple[np.ndarray, ...] = ()  # the very next pictures, now and then, to tell a time-lapse by
+    burst: Burst | None = None
 
     @property
     def picture(self) -> np.ndarray:

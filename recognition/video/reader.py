@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
@@ -14,11 +14,11 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from recognition.errors import BadInput
-from recognition.video.decoding import BLANK, MAX_PIXELS, OPTIONS, GroupDecoder, KeyDecoder, upright
+from recognition.video.decoding import BLANK, MAX_PIXELS, OPTIONS, GroupDecoder, KeyDecoder, Shape
 from recognition.video.frames import Frame as Frame
 from recognition.video.frames import Group as Group
 from recognition.video.pictures import runs_on
-from recognition.video.timing import WITNESSES, Clock, Dated, stamps
+from recognition.video.timing import WITNESSES, Clock, Dated, by_index, stamps
 from recognition.video.view import clock
 
 # No playlists or image patterns: those would open other files or addresses.
@@ -27,6 +27,7 @@ RAW = ("h264", "hevc")
 INDEXED = ("mov", "matroska")  # seeking is exact in these
 WRAPPING = ("mpegts", "mpeg")  # their clock turns over every 26.5 hours, so a step back can read as one forward
 SKIPPABLE = {"h264", "hevc", "mpeg4", "mpeg2video", "vp8", "vp9"}  # a key frame needs no earlier frame
+SELF_CONTAINED = {"h264", "hevc"}  # and nothing from the container but their header
 PROVIDER = "SiteMonitor"  # the `service_provider` of the transport streams that we record
 MAX_DURATION_S = 7 * 24 * 3600
 LONGEST_GAP_S = 12 * 3600  # in a file whose clock cannot be trusted
@@ -71,14 +72,15 @@ class Video:
         self._decoder = GroupDecoder(codec, threads, stored_order=self._format in (*RAW, "avi"))
         self._scaler, self._own = VideoReformatter(), own
         self._tick, self._aspect = float(self._stream.time_base or 0), float(self._stream.sample_aspect_ratio or 1)
-        self._keys = KeyDecoder(codec.name, codec.extradata, self._aspect) if codec.name in RAW else None
-        stated = (self._stream.duration or 0) * self._tick or (container.duration or 0) / av.time_base
+        self._skippable = codec.name in SKIPPABLE or codec.codec.intra_only
+        self._header, self._keys = codec.extradata, cast(KeyDecoder | None, None)
+        stated = self._stated_s()
         # A length that cannot be true comes from a clock that jumped; only reading tells the real one.
         self._erratic = stated > (LONGEST_GAP_S if self._format in WRAPPING else MAX_DURATION_S)
         if self._erratic and self._longest_step_s() < LONGEST_GAP_S and self._format.startswith(INDEXED):
             raise BadInput(TOO_LONG)
         self.stated_duration_s = None if self._fps or self._erratic or stated <= 0 else stated
-        start = None if self._fps else self._stream.start_time
+        start = None if self._format in (*RAW, "avi") else self._stream.start_time
         self.seekable = self._format.startswith(INDEXED) and start is not None and not self._erratic
         self._clock = Clock(None if start is None else start * self._tick, self._is_false_jump)
         self.end_s = 0.0  # how far it has been read
@@ -131,22 +133,35 @@ class Video:
         `lazily`, a key frame that is wanted alone is decoded when its picture is first used, and is black if damaged.
         """
         first = group.packets[0]
-        if self._keys and first.has_sidedata("new_extradata"):  # every decoder must hear of it
-            self._keys = KeyDecoder(self._keys.codec, bytes(first.get_sidedata("new_extradata")), self._aspect)
-            list(self._decoder.decode(Group([first], group.times[:1], group.end_s), {group.times[0]}))
-        if lazily and self._keys and first.is_keyframe and wanted == {group.times[0]} and not group.continued:
+        if changed := first.has_sidedata("new_extradata"):
+            self._header, self._keys = bytes(first.get_sidedata("new_extradata")), None
+        alone = first.is_keyframe and wanted == {group.times[0]} and not group.continued
+        if lazily and alone and self._keys and self._codec.name in SELF_CONTAINED:
             source = BLANK if first.is_corrupt else cache(partial(self._keys.picture, first, side))
             yield Frame(group.times[0], source, key=True)
-        elif wanted or group.continued or not first.is_keyframe:
-            for time, frame in self._decoder.decode(group, set(wanted)):
-                yield Frame(time, upright(frame, self._aspect, side, self._scaler), bool(frame.key_frame))
+        elif wanted or changed or group.continued or not first.is_keyframe:
+            for time, frame in self._decoder.decode(group, wanted | ({group.times[0]} if changed else set())):
+                shape = Shape(self._aspect, frame.rotation)
+                if not self._keys and self._skippable:  # the rotation is known only from a frame
+                    self._keys = KeyDecoder(
+                        self._codec.name, self._header, (frame.colorspace, frame.color_range), shape
+                    )
+                if time in wanted:
+                    yield Frame(time, shape.upright(frame, side, self._scaler), bool(frame.key_frame))
+
+    def pictures(self, packets: list[av.Packet]) -> Callable[[], Iterator[np.ndarray]]:
+        """Decodes, whenever it is called, packets that begin with the key frame that was last passed to `decode`."""
+        return partial(self._keys.pictures, packets, WORKING_SIDE) if self._keys else lambda: iter(())
 
     def groups(self, packets: Iterable[Dated]) -> Iterator[Group]:
         """Each is yielded as soon as the packet after it comes."""
         times: list[float] = []
-        self._gathering, size, skippable = [], 0, self._codec.name in SKIPPABLE or self._codec.codec.intra_only
+        self._gathering, size = [], 0
         for time, packet in packets:
-            fresh, full = packet.is_keyframe and skippable, len(times) >= MAX_GROUP_PACKETS or size > MAX_GROUP_BYTES
+            fresh, full = (
+                packet.is_keyframe and self._skippable,
+                len(times) >= MAX_GROUP_PACKETS or size > MAX_GROUP_BYTES,
+            )
             if times and (fresh or full or time - times[0] > MAX_GROUP_S):
                 yield Group(self._gathering, times, time, continued=not fresh)
                 self._gathering, times, size = [], [], 0
@@ -169,7 +184,15 @@ class Video:
 
     def _packets(self) -> Iterator[av.Packet]:
         with suppress(av.FFmpegError):  # a cut-off file ends here, and its readable part counts
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+            packets = (packet for packet in self._container.demux(self._stream) if packet.size)
+            yield from by_index(packets, self._stream) if self._format == "avi" else packets
+
+    def _stated_s(self) -> float:
+        if self._format == "avi" and self._stream.frames:  # its duration is already scaled to what is left of the file
+            return self._stream.frames * self._tick
+        counted_from = (self._stream.start_time or 0) * self._tick if self._format.startswith("matroska") else 0
+        whole_s = (self._container.duration or 0) / av.time_base
+        return (self._stream.duration or 0) * self._tick or whole_s - counted_from * (whole_s > counted_from)
 
     def _longest_step_s(self) -> float:
         """By the index, which is quick to read."""

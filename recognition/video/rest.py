@@ -35,7 +35,7 @@ class Rest:
         old = cv2.convertScaleAbs(old, alpha=(new.mean() + 1) / (old.mean() + 1))  # a cloud, or the camera's exposure
         changed = (cv2.absdiff(old, new) > CHANGED_LEVELS).astype(np.float32)
         width = round(np.clip(0.3 * machine_px * THUMBNAIL[0] / picture.shape[1], 4, VEHICLE))
-        return bool(cv2.blur(changed, (width, width // 2)).max() > 0.7)
+        return bool(cv2.blur(changed, (width, width // 2), borderType=cv2.BORDER_CONSTANT).max() > 0.7)
 
     def remember(self, picture: np.ndarray) -> None:
         self.view = as_text(_thumbnail(picture))

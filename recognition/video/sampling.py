@@ -3,20 +3,24 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import av
+
 from recognition.errors import BadInput
-from recognition.video.reader import Frame, Group, Video
+from recognition.video.frames import Burst, Frame, Group
+from recognition.video.reader import Video
 
 SHORTEST_STEP_S = 1.0
 LONGEST_STEP_S = 2.1  # key frames this close are enough alone; a little over 2 s, for rates such as 23.976
 INNER_STEP_S = 1.5
 STILL_STEP_S = 4.0  # enough for a site where nothing moves
 SPARSE_S = 4.2  # a video whose pictures are further apart is a time-lapse: a whole dump fits between two
-BURST, BURST_S = 5, 0.55  # the frames that follow a sample to show the video's pace, and the time that they may span
+BURST_PACKETS = 12
+BURST_STEP_S = 0.11  # where frames are further apart, a real machine too can move far between two
 
 
 def choose(group: Group) -> list[float]:
@@ -42,42 +46,36 @@ def _steps(group: Group) -> list[float]:
     return [b - a for a, b in pairwise(sorted({*group.times, group.end_s}))]
 
 
-def frames_of(video: Video, group: Group, start_s: float = 0, also: Sequence[float] = ()) -> Iterator[Frame]:
+def frames_of(video: Video, group: Group, start_s: float = 0) -> Iterator[Frame]:
     """A group's frames to look at. The video's final one is dated at its end, since it shows until then."""
     short = group.end_s - group.times[0] <= LONGEST_STEP_S
     spare = short and not group.last and not _spans(group, STILL_STEP_S)
-    for frame in video.decode(group, {time for time in (*choose(group), *also) if time >= start_s}, lazily=True):
-        final = group.last and frame.time == max(group.times) > 0
+    for frame in video.decode(group, {time for time in choose(group) if time >= start_s}, lazily=True):
+        final = group.last and frame.time == max(group.times) > max(0, group.end_s - LONGEST_STEP_S)
         yield replace(frame, time=group.end_s if final else frame.time, spare=spare)
 
 
 def samples(video: Video, start_s: float = 0) -> Iterator[Frame]:
-    """A file's frames to look at, now and then with those that follow. One that has too few is refused at its end."""
-    spacing, lead_s, burst, held = _Spacing(), -math.inf, list[float](), list[Frame]()
-    for group in video.read(start_s):
+    """A file's frames to look at. One that has too few pictures to count from is refused at its end."""
+    spacing = _Spacing()
+    for group, packets in _with_next_packets(video.read(start_s)):
         spacing.add(group)
-        chosen = choose(group)
-        if chosen and _shows_pace(group):
-            lead_s, burst = chosen[0], []
-        after = [time for time in sorted(set(group.times) - set(chosen)) if 0 < time - lead_s <= BURST_S]
-        burst = [*burst, *after][:BURST]
-        for frame in frames_of(video, group, start_s, [time for time in after if time in burst]):
-            if frame.time in burst:
-                held = [replace(lead, following=(*lead.following, frame.picture)) for lead in held]
-            else:
-                yield from held
-                held = [frame]
-        if group.end_s - lead_s > BURST_S or group.last:
-            yield from held
-            held = []
+        step_s = (group.end_s - group.times[0]) / len(group.times)
+        for frame in frames_of(video, group, start_s):
+            leads = frame.key and frame.time == group.times[0] and step_s <= BURST_STEP_S
+            yield replace(frame, burst=Burst(video.pictures(packets), step_s)) if leads else frame
     if not start_s:
         spacing.check()
 
 
-def _shows_pace(group: Group) -> bool:
-    """Often at the start, so that a time-lapse is refused soon, and then once a minute."""
-    quick = BURST * (group.end_s - group.times[0]) <= BURST_S * len(group.times)
-    return quick and _spans(group, STILL_STEP_S if group.times[0] < 20 else 60)
+def _with_next_packets(groups: Iterator[Group]) -> Iterator[tuple[Group, list[av.Packet]]]:
+    """Each group with the first packets from its start on, which may lie in later groups."""
+    waiting: deque[Group] = deque()
+    for group in groups:
+        waiting.append(group)
+        while waiting and (group.last or sum(len(g.packets) for g in waiting) >= BURST_PACKETS):
+            packets = [packet for g in waiting for packet in g.packets[:BURST_PACKETS]]
+            yield waiting.popleft(), packets[:BURST_PACKETS]
 
 
 @dataclass
@@ -105,7 +103,7 @@ def ahead(frames: Iterator[Frame], resting: Callable[[], bool] = lambda: False) 
 
     def read() -> Future[Frame] | None:
         frame = next(frames, None)
-        return frame and decoders.submit(decoded, frame)
+        return decoders.submit(decoded, frame) if frame else None
 
     def decoded(frame: Frame) -> Frame:
         return frame if frame.spare and resting() else replace(frame, source=frame.picture)

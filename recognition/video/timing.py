@@ -1,5 +1,6 @@
 """Dates packets in seconds from a video's start, whatever the recorder's clock did."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -26,6 +27,18 @@ def stamps(packets: Iterable[av.Packet], tick: float) -> Iterator[Dated]:
         if stamp is not None:
             yield stamp * tick, packet
             stamp += packet.duration or 0
+
+
+def by_index(packets: Iterable[av.Packet], stream: av.VideoStream) -> Iterator[av.Packet]:
+    """An AVI is dated by counting its frames, which goes wrong after any that are lost. Its index has them all."""
+    entries = stream.index_entries
+    for packet in packets:
+        chunk = (packet.pos or 0) - 8
+        n = bisect_left(entries, chunk, key=lambda entry: entry.pos)
+        if n < len(entries) and entries[n].pos == chunk:
+            packet.dts, packet.is_keyframe = entries[n].timestamp, entries[n].is_keyframe
+        packet.pts = packet.dts
+        yield packet
 
 
 @dataclass

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -12,10 +13,10 @@ from recognition.errors import BadInput
 from recognition.signals import BOX, JOINTS, MAX_GAP_S, MOVED, POINTS, Signals
 from recognition.video import pace
 from recognition.video.detector import is_small
+from recognition.video.frames import Burst, Frame
 from recognition.video.motion import ANCHOR_S, Anchor, paint
 from recognition.video.pictures import Polygon, brighten, shrink
 from recognition.video.pose import Sighting
-from recognition.video.reader import Frame
 from recognition.video.rest import Rest
 from recognition.video.sightings import SURE_EXCAVATOR, Eyes, belief
 from recognition.video.tracker import COAST_S, Track, Tracker
@@ -25,7 +26,6 @@ from recognition.video.view import FAR_PX, Faults, usable
 CLOSE_LOOK_S = 20  # how often to search for far machines; between times the pose model follows them
 PASS_OVER_S = 3.1  # at rest, a spare frame this soon after the last one seen is not even decoded
 SAME_VIEW = 1.5  # a recorder's other stream shows the same view, squeezed by up to this much
-TRUSTED_PACE = -3
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Watcher:
     faults: Faults = field(default_factory=Faults)
     rest: Rest = field(default_factory=Rest)
     size: list[int] = field(default_factory=list)  # of the picture whose pixels the tracks are in
-    racing: int = 0  # the sum of the verdicts on the video's pace
+    racing: float = 0  # the sum of the verdicts on the video's pace
 
     def checkpoint(self) -> str:
         return json.dumps(asdict(self))
@@ -108,13 +108,15 @@ class Watcher:
         excavators, trucks = eyes.look(picture, self._close_look_due(time, picture))
         self.yard.update(time, picture, trucks, excavators)
         excavators = [s for s in excavators if not _within(s.body / self.size, ignore)]
-        self._check_pace(eyes, excavators, picture, frame.following)
         pairs = self.tracker.match(
             time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
         )
         for track, sighting in pairs:
             track.latest = self._sample(track, time, picture, sighting, track.motion(time, picture, sighting))
             self.tracker.follow(track, time, sighting, paint(picture, sighting))
+        active = [s for track, s in pairs if belief(s) >= SURE_EXCAVATOR and not track.latest["motion"] <= MOVED]
+        if active and frame.burst and self.racing > pace.TRUSTED:
+            self._check_pace(eyes, active[0], frame.burst)
         moved = any(track.latest["motion"] > MOVED for track, _ in pairs)
         lost = any(t.number is not None and 0 < time - t.seen_s < COAST_S for t in self.tracker.tracks)
         if moved or lost or self._differs(picture):
@@ -122,14 +124,11 @@ class Watcher:
         if time in (self.rest.changed_s, self.close_look_s):
             self.rest.remember(picture)
 
-    def _check_pace(
-        self, eyes: Eyes, excavators: Sequence[Sighting], picture: np.ndarray, following: Sequence[np.ndarray]
-    ) -> None:
-        if following and self.racing > TRUSTED_PACE:
-            pictures = [picture, *map(self._fitted, following)]
-            self.racing += sum(pace.verdict(eyes, s, pictures) for s in excavators if belief(s) >= SURE_EXCAVATOR)
-            if self.racing > 0:
-                raise BadInput(pace.TIME_LAPSE)
+    def _check_pace(self, eyes: Eyes, sighting: Sighting, burst: Burst) -> None:
+        if pictures := [self._fitted(picture) for picture in islice(burst.pictures(), pace.STEPS + 1)]:
+            self.racing += pace.verdict(eyes, sighting, pictures, burst.step_s)
+        if self.racing >= pace.RACING:
+            raise BadInput(pace.TIME_LAPSE)
 
     def _differs(self, picture: np.ndarray) -> bool:
         sizes = (track.size for track in self._in_view() if track.number is not None)
