@@ -17,12 +17,13 @@ FILLS = {
     "idle": (AMBER, "/"),
     "off": (SLATE, "x"),
     "unseen": (PALE, "."),
+    "disagreement": (RED, ""),
     "truck": (AMBER, "/"),
     "break": ("#9dbfdd", "|"),
     "other": ("#e58f84", "\\"),
 }
 STEP_FORMATS = {"hour": "%H:%M", "day": "%d %b", "month": "%b %Y"}
-TICK_STEPS_S = [60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR]
+TICK_STEPS_S = [2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR]
 MAX_TICKS = 6
 
 
@@ -83,7 +84,7 @@ def time_axis(site: Site, view: Period) -> Figure:
     offset = view.start.astimezone(site.zone).utcoffset()
     first = view.start_s + -(view.start_s + (offset.total_seconds() if offset else 0)) % step
     ticks = [at for at in (first + n * step for n in range(MAX_TICKS + 1)) if at <= view.end_s]
-    labels = [clock(site, at) for at in ticks]
+    labels = [clock(site, at, "%H:%M" if step >= 60 else "%H:%M:%S") for at in ticks]
     return {
         "range": [view.start_s, view.end_s],
         "tickvals": ticks,

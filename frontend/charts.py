@@ -74,6 +74,7 @@ def utilization_map(site: Site, periods: list[list[Figures]], step: str) -> Figu
 def production(site: Site, rows: Sequence[Figures], step: str, volume: Unit) -> Figure:
     x, axis = style.by_step(site, rows, step)
     parts = [("Into trucks", "truck_m3", "working"), ("Onto the ground", "ground_m3", "off")]
+    parts += [("Destination not seen", "unplaced_m3", "break")] * any(row.unplaced_m3 for row in rows)
     traces = [
         {
             "type": "bar",
@@ -107,7 +108,7 @@ def cycle_dots(site: Site, cycles: Sequence[Cycle], view: Period) -> Figure:
         ("abnormal", "x", style.RED),
         ("rejected", "circle-open", style.SLATE),
     ):
-        own = [cycle for cycle in cycles if cycle.kind == kind and cycle.camera_id]
+        own = [cycle for cycle in cycles if cycle.kind == kind and cycle.has_evidence]
         traces.append(
             {
                 "type": "scatter",

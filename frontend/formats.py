@@ -38,6 +38,11 @@ def exact(value: float | None, unit: Unit) -> str:
 
 
 @register.filter
+def fine(value: float | None, unit: Unit) -> str:
+    return UNKNOWN if value is None else f"{number(unit.shown(value), 3)}\xa0{unit}"
+
+
+@register.filter
 def percent(share: float | None) -> str:
     return UNKNOWN if share is None else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 

@@ -1,7 +1,7 @@
 """The period that a page shows, from its query string, with the ways to step from it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 from urllib.parse import urlencode
@@ -35,6 +35,8 @@ class Window:
     first: date
     last: date
     shift: NamedPeriod | None = None
+    # For wearers, whose time is given by whole days and for no more than a few months.
+    by_days: bool = field(default=False, compare=False)
 
     @property
     def period(self) -> Period:
@@ -87,6 +89,8 @@ class Window:
         day = max(self.first, min(self.last, self.schedule.site.today()))
         shifts = [(shift.name, _of_shift(self.schedule, shift)) for shift in _shifts_of(self.schedule, day)]
         labels = {"day": "Whole day" if shifts else "Day", "month": "Month", "year": "Year"}
+        if self.by_days:
+            shifts, labels = [], {"day": "Day", "month": "Month"}
         return shifts + [(label, _around(self.schedule, kind, day)) for kind, label in labels.items()]
 
 
@@ -109,13 +113,13 @@ def _around(schedule: Schedule, kind: str, day: date) -> Window:
 
 
 def _latest(schedule: Schedule) -> Window:
-    """The running shift once its day has figures; otherwise the last day that has any."""
+    """The running shift once its day has figures; otherwise the last day that has any, or with a live camera today."""
     known = queries.extent(list(schedule.site.machines.all()))
-    now = time.time()
+    now, live = time.time(), schedule.site.cameras.exclude(url="").exists()
     for shift in schedule.shifts(Period(now, now + 1)):
-        if not known or known.end_s > shift.period.start_s:
+        if live or not known or known.end_s > shift.period.start_s:
             return _of_shift(schedule, shift)
-    return _around(schedule, "day", schedule.dates(known)[-1] if known else schedule.site.today())
+    return _around(schedule, "day", schedule.dates(known)[-1] if known and not live else schedule.site.today())
 
 
 def chosen(schedule: Schedule, query: QueryDict) -> Window:
@@ -130,6 +134,11 @@ def chosen(schedule: Schedule, query: QueryDict) -> Window:
             return _of_shift(schedule, shift)
     kind = next((kind for kind in ("day", "month", "year") if asked[kind]), None)
     return _around(schedule, kind, asked[kind]) if kind else _latest(schedule)
+
+
+def by_days(schedule: Schedule, query: QueryDict, default: date) -> Window:
+    asked = chosen(schedule, query) if any(_valid(query).values()) else _around(schedule, "day", default)
+    return replace(asked, kind="day" if asked.shift else asked.kind, shift=None, by_days=True)
 
 
 def _valid(query: QueryDict) -> dict[str, Any]:

@@ -27,6 +27,21 @@ def _role(user: Any, site: Site) -> Role:
     raise Http404
 
 
+def sites_with_people(user: Any) -> QuerySet[Site]:
+    """Those on which the user may see single wearers. No role includes that."""
+    allowed = Membership.objects.filter(user=user.pk, sees_people=True, role__gte=Role.MANAGER)
+    return Site.objects.all() if user.is_superuser else Site.objects.filter(memberships__in=allowed)
+
+
+def sees_people(user: Any, site: Site) -> bool:
+    return sites_with_people(user).filter(pk=site.pk).exists()
+
+
+def require_people(user: Any, site: Site) -> None:
+    if not sees_people(user, site):
+        raise PermissionDenied("This is personal data. It takes the permission to see single wearers.")
+
+
 def require_superuser(user: Any) -> None:
     if not user.is_superuser:
         raise PermissionDenied("Only a superuser can do this.")

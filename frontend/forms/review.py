@@ -64,7 +64,7 @@ class VerdictForm(AboutMachine):
 
 class AdditionForm(AboutMachine):
     title = "Add a cycle"
-    intro = "For a bucket that the camera shows but that was not counted. It stays marked as added by you."
+    intro = "For a bucket that a camera or a trace shows but that was not counted. It stays marked as added by you."
 
     at = LocalTime(label="Time of the dump")
     label = forms.ChoiceField(label="Dumped", choices=[(one.value, one.label) for one in (Label.TRUCK, Label.GROUND)])
@@ -73,7 +73,9 @@ class AdditionForm(AboutMachine):
 
 class TallyForm(AdditionForm):
     title = "Enter a tally"
-    intro = "For time that no camera saw. It stays marked as manual, and gives way if footage of that time comes in."
+    intro = (
+        "For time that nothing saw. It stays marked as manual, and gives way if footage or a log of that time comes in."
+    )
     field_order = ["machine", "at", "until", "cycles", "loads", "label", "note"]
 
     at = LocalTime(label="From")

@@ -55,6 +55,33 @@ class ModelForm(forms.Form):
     )
 
 
+class RecognizerFileForm(forms.Form):
+    model = forms.FileField(
+        label="A model of your own",
+        widget=forms.FileInput({"accept": ".onnx"}),
+        help_text="ONNX, from sitemonitor train. Up to 500 MB.",
+    )
+
+
+class MachineTrainForm(forms.Form):
+    method = forms.ChoiceField(
+        choices=[
+            ("machine", "Trees on rolling statistics (measures best)"),
+            ("gadf", "GADF and CNN-LSTM"),
+            ("pistons", "The piston network (three cylinders)"),
+        ]
+    )
+    minutes = forms.FloatField(
+        initial=3, validators=between(0.05, MAX_MINUTES), help_text="For a network. Trees take as long as they need."
+    )
+
+
+class WearerTrainForm(MachineTrainForm):
+    method = forms.ChoiceField(
+        choices=[("wearable", "Features that ignore how it is worn (measures best)"), ("geometry", "Geometry method")]
+    )
+
+
 class Labels(forms.JSONField):
     def to_python(self, value: Any) -> Any:
         try:

@@ -1,5 +1,6 @@
 """What all of a site's pages share: the check of the user's role, the site's clock, the menu and plain forms."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from frontend.window import Window, chosen
 from sitemonitor import access
 from sitemonitor.actions import sign_offs
 from sitemonitor.models import Cycle, Machine, Recording, Role, Site, Summary
-from sitemonitor.periods import ALWAYS
+from sitemonitor.periods import ALWAYS, HOUR
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries, recount
 from sitemonitor.units import UNITS, Unit
@@ -74,6 +75,13 @@ class Page:
     def is_counting(self) -> bool:
         return recount.is_under_way(self.site)
 
+    def news_url(self) -> str:
+        """Where the page asks whether its figures have changed, if they can without anyone's doing."""
+        now = time.time()
+        fed = self.site.cameras.exclude(url="").exists() or self.site.streams.filter(crew=None).exists()
+        running = fed and now in self.window.period.widened(HOUR)
+        return f"{self.url('news')}?since={queries.stamp(self.site)}" if running else ""
+
     def sign_offs(self) -> list[tuple[Any, list[sign_offs.Difference]]]:
         found = sign_offs.outermost(sign_offs.overlapping(self.schedule, self.window.period))
         return list(zip(found, sign_offs.differences(self.schedule, found), strict=True))
@@ -88,6 +96,9 @@ class Page:
             ("report", "Report", self.has_figures),
             ("sign-offs", "Sign-off", self.has_figures),
             ("recordings", "Recordings", self.site.cameras.exists()),
+            ("streams", "Sensors", self.site.streams.filter(crew=None).exists()),
+            ("crews", "Crews", self.is_manager and self.site.crews.exists()),
+            ("alerts", "Alerts", True),
             ("setup", "Set-up", self.is_admin),
         ]
         return [(self.url(name), label) for name, label, used in items if used]

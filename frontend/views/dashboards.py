@@ -5,9 +5,11 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
 from frontend import charts
+from frontend.views import sensed
 from frontend.views.base import Page, site_view
 from sitemonitor.kpis import figures, plan, technique
 from sitemonitor.models import Cycle, Machine, Role
@@ -41,18 +43,29 @@ def _overview_chart(page: Page, machines: list[Machine]) -> charts.Figure:
     return charts.timeline(page.site, states, queries.worth_showing(page.schedule, states, page.window.period))
 
 
+@never_cache
+@site_view(Role.VIEWER)
+def news(page: Page) -> HttpResponse:
+    stamp = queries.stamp(page.site)
+    return HttpResponse(status=204) if stamp == page.request.GET.get("since") else HttpResponse(stamp, "text/plain")
+
+
 @site_view(Role.VIEWER)
 def site(page: Page) -> HttpResponse:
-    if page.has_figures and page.request.headers.get("HX-Request"):
+    if page.has_figures and page.request.headers.get("HX-Target") == "start":
         # The page of first steps, waiting for the first figures, asks to be replaced.
         return HttpResponseClientRefresh()
     if not page.has_figures:
-        return page.render("start.html", recording=page.site.cameras.filter(recordings__isnull=False).exists())
+        cameras = page.site.cameras
+        fed = cameras.exclude(url="").exists() or page.site.streams.filter(crew=None).exists()
+        return page.render("start.html", recording=cameras.filter(recordings__isnull=False).exists(), fed=fed)
+    news_url = page.news_url()
     period, rows = page.window.period, shown(page)
     machines = [row.machine for row in rows if row.machine]
     plans = plan.plans(page.schedule, rows, period)
     return page.render(
         "site.html",
+        news_url=news_url,
         window=page.window,
         total=figures.combined(rows, period),
         plans=plans,
@@ -67,6 +80,7 @@ def site(page: Page) -> HttpResponse:
 def machine(page: Page, pk: int) -> HttpResponse:
     subject = get_object_or_404(page.site.machines.prefetch_related("setups"), pk=pk)
     window, period, site = page.window, page.window.period, page.site
+    news_url, of_sensors = page.news_url(), None
     [total] = figures.total(page.schedule, [subject], period)
     steps = figures.trimmed([rows[0] for rows in stepped(page, [subject], window.step)])
     cycles = queries.cycles([subject], period)
@@ -82,10 +96,13 @@ def machine(page: Page, pk: int) -> HttpResponse:
         states = queries.states(page.schedule, [subject], period)
         view = queries.worth_showing(page.schedule, states, period)
         drawn |= {"timeline": charts.timeline(site, states, view), "trend": charts.cycle_dots(site, list(cycles), view)}
+        of_sensors = sensed.of_machine(page, subject, states[subject], view)
     else:
         drawn["trend"] = charts.cycle_trend(site, steps, window.step)
     return page.render(
         "machine.html",
+        news_url=news_url,
+        sensed=of_sensors,
         window=window,
         machine=subject,
         total=total,

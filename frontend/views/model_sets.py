@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from frontend.forms.teaching import ClassesForm
 from frontend.views.base import Page, posted, site_view, submitted
+from frontend.views.teaching import taught, teaching_url
 from sitemonitor.actions import setups
 from sitemonitor.models import ModelSet, Role
 from sitemonitor.teaching import jobs, model_sets
@@ -18,10 +19,11 @@ ACTIONS: dict[str, tuple[Callable[[Any, ModelSet], object], str]] = {
     "activate": (model_sets.activate, "They read this camera's videos from now on. What is already counted stays."),
     "roll-back": (model_sets.roll_back, "Rolled back. What is already counted stays until you read its video again."),
 }
+FOR_SAMPLES = "Done. All stored samples are read again with the model that is in use now."
 
 
 def _own(page: Page, pk: int) -> ModelSet:
-    return get_object_or_404(ModelSet, pk=pk, camera__site=page.site)
+    return taught(page, ModelSet, pk)
 
 
 @site_view(Role.ADMIN)
@@ -33,14 +35,15 @@ def detail(page: Page, pk: int) -> HttpResponse:
         with page.reporting("The classes are saved, and the comparison is queued."):
             jobs.compare(page.request.user, _own(page, pk))
         return redirect(page.url("models", pk))
-    kept = set(models.camera.frames.values_list("pk", flat=True))
+    kept = set(models.camera.frames.values_list("pk", flat=True)) if models.camera else set()
     return page.render(
         "teaching/models.html",
         models=models,
         form=form,
         unused=unused,
         classes=[(name, meaning) for name, meaning in models.classes.items() if meaning != "ignore"],
-        active=ModelSet.active(models.camera),
+        active=ModelSet.active(models.pupil),
+        teaching_url=teaching_url(page, models.pupil),
         job=models.jobs.first(),
         result=models.comparison,
         shown=[look for look in models.comparison.get("shown", []) if look["id"] in kept],
@@ -51,9 +54,9 @@ def detail(page: Page, pk: int) -> HttpResponse:
 @site_view(Role.ADMIN)
 def act(page: Page, pk: int, action: str) -> HttpResponse:
     models, (do, success) = _own(page, pk), ACTIONS[action]
-    with page.reporting(success):
+    with page.reporting(success if models.camera or action == "compare" else FOR_SAMPLES):
         do(page.request.user, models)
-    return redirect(page.url("models", pk) if action == "compare" else page.url("teach", models.camera_id))
+    return redirect(page.url("models", pk) if action == "compare" else teaching_url(page, models.pupil))
 
 
 @site_view(Role.ADMIN)
@@ -63,4 +66,4 @@ def remove(page: Page, pk: int) -> HttpResponse:
         return page.render("delete.html", subject=models, kind="models", back=page.url("models", pk))
     with page.reporting(f"{models} is deleted."):
         setups.remove(models)
-    return redirect(page.url("teach", models.camera_id))
+    return redirect(teaching_url(page, models.pupil))

@@ -25,6 +25,9 @@ SHEETS = ("totals", "periods", "cycles", "uncounted", "loads", "stops", "correct
 US_COLUMNS = {
     "loose_m3": ("loose_yd3", "volume"),
     "truck_m3": ("truck_yd3", "volume"),
+    "unplaced_m3": ("unplaced_yd3", "volume"),
+    "fuel_l": ("fuel_gal", "fuel"),
+    "fuel_l_per_m3": ("fuel_gal_per_yd3", "fuel_use"),
     "bank_m3": ("bank_yd3", "volume"),
     "tonnes": ("short_tons", "weight"),
 }

@@ -8,20 +8,23 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from frontend.forms.review import AdditionForm, EvidenceQuery, TallyForm, TrackForm, VerdictForm
+from frontend.views import sensed
 from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
 from sitemonitor.actions import corrections
 from sitemonitor.api.timeline_serializers import clip_query
 from sitemonitor.evidence import footage
-from sitemonitor.models import Correction, Reason, Role, Track
+from sitemonitor.models import Camera, Correction, Reason, Role, Track
+from sitemonitor.periods import Period
 from sitemonitor.timeline import queries
 
 MAX_LISTED = 30
 MAX_TRACKS = 6
 
 
-def _clip_url(part: footage.Part) -> str:
-    return f"{reverse('api:clip')}?{clip_query(part.recording.camera_id, part.period)}"
+def playable(camera: Camera | None, period: Period) -> list[tuple[footage.Part, str]]:
+    parts = footage.playlist(camera, period) if camera else []
+    return [(part, f"{reverse('api:clip')}?{clip_query(part.recording.camera_id, part.period)}") for part in parts]
 
 
 @site_view(Role.VIEWER)
@@ -32,15 +35,17 @@ def evidence(page: Page) -> HttpResponse:
     machine, period = form.cleaned_data["machine"], form.cleaned_data["period"]
     camera = form.cleaned_data["camera"] or next(iter(footage.cameras_on(machine, period)), None)
     machines = [machine] if machine else []
-    parts = footage.playlist(camera, period) if camera else []
+    parts = playable(camera, period)
     cycles = queries.cycles(machines, period)[:MAX_LISTED]
     return page.render(
         "evidence.html",
         machine=machine,
         camera=camera,
         period=period,
-        parts=[(part, _clip_url(part)) for part in parts],
-        read_with={part.recording.read_with: part.recording for part in parts},
+        parts=parts,
+        removed=bool(camera and footage.was_removed(camera, period)),
+        traces=sensed.traces_of(machine, period) if machine else [],
+        read_with={part.recording.read_with: part.recording for part, _ in parts},
         cycles=cycles,
         counted_with=sorted({cycle.read_with for cycle in cycles} - {""}),
         stops=queries.stops(page.schedule, machines, period)[:MAX_LISTED],

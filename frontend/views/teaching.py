@@ -1,8 +1,8 @@
 """Teaching a camera its site: the page of its steps, the editor, and labels in and out."""
 
 import tempfile
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
@@ -16,10 +16,13 @@ from frontend.forms.teaching import ImportForm, LabelsForm, ModelForm, PickForm,
 from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
 from recognition.training.photos import KEPT_SIDE
-from sitemonitor.models import Camera, Frame, Job, ModelSet, Role
+from sitemonitor import access
+from sitemonitor.models import Camera, Frame, Job, ModelSet, Role, Site
+from sitemonitor.models.teaching import Pupil
 from sitemonitor.teaching import archive, frames, jobs, model_sets
 from sitemonitor.teaching.split import MIN_FRAMES
 
+Row = TypeVar("Row", Job, ModelSet)
 THUMBNAIL_SIDE = 400
 FORMS: dict[str, type[forms.Form]] = {"pick": PickForm, "train": TrainForm, "labels": ImportForm, "model": ModelForm}
 
@@ -37,62 +40,88 @@ def _import(page: Page, camera: Camera, file: Any) -> None:
     )
 
 
-def _act(page: Page, camera: Camera, name: str, form: Any) -> object:
-    user, given = page.request.user, form.cleaned_data
-    actions: dict[str, Callable[[], object]] = {
-        "pick": lambda: jobs.pick(user, camera, given["count"]),
-        "train": lambda: jobs.train(user, camera, form.shared_out()),
-        "labels": lambda: _import(page, camera, given["labels"]),
-        "model": lambda: model_sets.upload(user, camera, given["model"]),
-    }
-    return actions[name]()
+def teaching_url(page: Page, pupil: Pupil) -> str:
+    if isinstance(pupil, Site):
+        return page.url("teach-wearers")
+    return page.url("teach" if isinstance(pupil, Camera) else "teach-stream", pupil.pk)
 
 
-@site_view(Role.ADMIN)
-def teach(page: Page, pk: int) -> HttpResponse:
-    camera = get_object_or_404(page.site.cameras, pk=pk)
-    shown, asked = {name: shape() for name, shape in FORMS.items()}, page.request.POST.get("do", "")
-    if asked in FORMS:
-        form = shown[asked] = FORMS[asked](page.request.POST, page.request.FILES)
+def taught(page: Page, model: type[Row], pk: int) -> Row:
+    row = get_object_or_404(model.objects.filter(model.on(page.site)), pk=pk)
+    if row.wearers_of_id:
+        access.require_people(page.request.user, page.site)
+    return row
+
+
+def asked_of(
+    page: Page, pupil: Pupil, shapes: Mapping[str, type[forms.Form]], **actions: Callable[[Any], object]
+) -> tuple[dict[str, forms.Form], HttpResponse | None]:
+    """A page's forms, and where to go on to if one of them was sent and done."""
+    shown, asked = {name: shape() for name, shape in shapes.items()}, page.request.POST.get("do", "")
+    if asked in shapes:
+        form = shown[asked] = shapes[asked](page.request.POST, page.request.FILES)
         # Not in `submitted`'s transaction, which on SQLite would keep all writers waiting while a file is read.
         try:
             if form.is_valid():
-                made = _act(page, camera, asked, form)
-                return redirect(page.url("models", made.pk) if isinstance(made, ModelSet) else page.url("teach", pk))
+                made = actions[asked](form)
+                onward = page.url("models", made.pk) if isinstance(made, ModelSet) else teaching_url(page, pupil)
+                return shown, redirect(onward)
         except ValidationError as error:
             form.add_error(None, error)
         messages.error(
             page.request, " ".join(str(problem) for problems in form.errors.values() for problem in problems)
         )
-    return page.render(
+    return shown, None
+
+
+def models_of(pupil: Pupil) -> dict[str, Any]:
+    return {
+        "job": pupil.jobs.first(),
+        "cannot_train": "" if jobs.can_train() else jobs.NO_TRAIN_EXTRA,
+        "model_sets": pupil.model_sets.all(),
+        "active": ModelSet.active(pupil),
+        "previous": ModelSet.active(pupil, skip=1),
+        "activations": pupil.activations.select_related("model_set", "made_by", "undone_by")[:10],
+    }
+
+
+@site_view(Role.ADMIN)
+def teach(page: Page, pk: int) -> HttpResponse:
+    camera, user = get_object_or_404(page.site.cameras, pk=pk), page.request.user
+    shown, done = asked_of(
+        page,
+        camera,
+        FORMS,
+        pick=lambda form: jobs.pick(user, camera, form.cleaned_data["count"]),
+        train=lambda form: jobs.train(user, camera, form.shared_out()),
+        labels=lambda form: _import(page, camera, form.cleaned_data["labels"]),
+        model=lambda form: model_sets.upload(user, camera, form.cleaned_data["model"]),
+    )
+    return done or page.render(
         "teaching/camera.html",
         camera=camera,
         forms=shown,
-        job=camera.jobs.first(),
         frames=paged(page, camera.frames.all(), "frames"),
         checked=camera.frames.filter(checked=True).count(),
         unchecked=camera.frames.filter(checked=False).first(),
         min_frames=MIN_FRAMES,
-        cannot_train="" if jobs.can_train() else jobs.NO_TRAIN_EXTRA,
-        active=ModelSet.active(camera),
-        previous=ModelSet.active(camera, skip=1),
-        activations=camera.activations.select_related("model_set", "made_by", "undone_by")[:10],
+        **models_of(camera),
     )
 
 
 @site_view(Role.ADMIN)
 def job(page: Page, pk: int) -> HttpResponse:
     """A job's progress, for the page that waits for it; a POST cancels it."""
-    found = get_object_or_404(Job, pk=pk, camera__site=page.site)
+    found = taught(page, Job, pk)
     if page.request.method == "POST":
         jobs.cancel(found)
-        return redirect(page.url("teach", found.camera_id))
+        return redirect(teaching_url(page, found.pupil))
     response = page.render("teaching/job.html", job=found)
     if not found.is_active:
         response["HX-Redirect"] = (
             page.url("models", found.model_set_id)
             if found.model_set_id and found.status == Job.Status.DONE
-            else page.url("teach", found.camera_id)
+            else teaching_url(page, found.pupil)
         )
     return response
 

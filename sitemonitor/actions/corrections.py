@@ -8,9 +8,10 @@ from django.utils import timezone
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Correction, Cycle, Machine, Source, State, Track
 from sitemonitor.models.corrections import MAX_TALLY_S
+from sitemonitor.models.streams import Stream
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline import queries, recount, stale
+from sitemonitor.timeline import queries, recount, samples, stale
 from sitemonitor.timeline.merging import SAME_DUMP_S
 
 Kind, Label = Correction.Kind, Correction.Label
@@ -33,10 +34,10 @@ def make(user: Any, machine: Machine, kind: str, **said: Any) -> Correction:
     machine.site.lock()
     schedule = Schedule(machine.site)
     correction = Correction(site=machine.site, machine=machine, kind=kind, made_by=user, **said)
-    correction.clean_fields(exclude=["camera", "box", "recording", "undone_by", "undone_at"])
+    correction.clean_fields(exclude=["camera", "box", "recording", "log", "undone_by", "undone_at"])
     CHECKS[kind](correction, machine, schedule)
     _check_open(correction, schedule)
-    if correction.camera:
+    if correction.camera and not correction.log:
         filmed = correction.camera.recordings.filter(start__lte=correction.at, end__gt=correction.at)
         correction.recording = filmed.filter(tracks__machine=machine).order_by("pk").first()
     correction.save()
@@ -105,9 +106,16 @@ def _check_addition(correction: Correction, machine: Machine, schedule: Schedule
     if any(cycle.kind == Cycle.Kind.COUNTED for cycle in _near(correction, machine)):
         raise Conflict(f"A cycle is already counted within {SAME_DUMP_S:g} seconds of that time.")
     at_s = correction.period.start_s
-    *_, correction.camera_id = queries.states(schedule, [machine], Period(at_s, at_s + 0.001))[machine][0]
-    if not correction.camera_id:
-        raise Conflict("No camera saw the machine then, so the cycle would have no clip. Enter a tally instead.")
+    *_, stream_id, camera_id = queries.states(schedule, [machine], Period(at_s, at_s + 0.001))[machine][0]
+    if not camera_id and not stream_id:
+        raise Conflict("No camera or sensor saw the machine then, so nothing shows the cycle. Enter a tally instead.")
+    _judged_on(correction, camera_id, stream_id)
+
+
+def _judged_on(correction: Correction, camera_id: int | None, stream_id: int | None) -> None:
+    correction.camera_id = camera_id
+    if stream_id:
+        correction.log = samples.logs(Stream.objects.get(pk=stream_id), correction.period.widened(0.001)).first()
 
 
 def _check_verdict(correction: Correction, machine: Machine, schedule: Schedule) -> None:
@@ -117,10 +125,11 @@ def _check_verdict(correction: Correction, machine: Machine, schedule: Schedule)
     if not cycle:
         raise Conflict(f"{machine} has no cycle within {SAME_DUMP_S:g} seconds of that time.")
     if correction.kind == Kind.CONFIRM:
-        destination = Label.TRUCK if cycle.to_truck else Label.GROUND
+        destination = {True: Label.TRUCK, False: Label.GROUND, None: ""}[cycle.to_truck]
         correction.label = Label.ABNORMAL if cycle.kind == Cycle.Kind.ABNORMAL else destination
     correction.of_abnormal = cycle.found_abnormal
-    correction.at, correction.camera = cycle.dump_at, cycle.camera
+    correction.at = cycle.dump_at
+    _judged_on(correction, cycle.camera_id, cycle.stream_id)
 
 
 def _check_reason(correction: Correction, machine: Machine, schedule: Schedule) -> None:
@@ -130,7 +139,8 @@ def _check_reason(correction: Correction, machine: Machine, schedule: Schedule) 
     stop = queries.stops(schedule, [machine], Period(at_s, at_s + 0.001)).first()
     if not stop:
         raise Conflict(f"{machine} was not idle at that time.")
-    correction.at, correction.until, correction.camera = stop.start, stop.end, stop.camera
+    correction.at, correction.until = stop.start, stop.end
+    _judged_on(correction, stop.camera_id, stop.stream_id)
 
 
 def _check_tally(correction: Correction, machine: Machine, schedule: Schedule) -> None:

@@ -15,6 +15,7 @@ from sitemonitor import tasks
 from sitemonitor.actions import recordings, setups
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Cycle, Load, Recording, Site, State, Stop
+from sitemonitor.models.streams import Log
 
 DEMO = json.loads((files("fixtures") / "demo.json").read_text())
 START = time.fromisoformat(DEMO["start"])
@@ -58,6 +59,9 @@ def remove(site: Site) -> None:
         recordings.delete(recording, with_history=True)
     for model in (Cycle, Load, State, Stop):
         model.objects.filter(machine__site=site).delete()
+    Log.objects.filter(stream__site=site).delete()
+    site.streams.all().delete()
+    site.crews.all().delete()
     site.machines.all().delete()
     site.cameras.all().delete()
     site.delete()

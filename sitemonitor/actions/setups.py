@@ -113,6 +113,8 @@ def calibration(machine: Machine, first: date, last: date, measure: str, measure
     computed = getattr(counted, measure)
     if computed is None:
         raise ValidationError("Give the machine a material for these days first.")
+    if measure == "truck_tonnes" and counted.unplaced_m3:
+        raise ValidationError("No camera saw whether some of these days' buckets went into trucks. Choose other days.")
     if not computed:
         raise ValidationError("No such cycles were counted on these days.")
     fill = round(setups[0].fill * measured / computed, 4)

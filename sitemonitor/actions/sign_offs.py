@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from recognition.video.reader import MAX_DURATION_S
@@ -12,6 +13,7 @@ from sitemonitor.errors import Conflict
 from sitemonitor.kpis import figures
 from sitemonitor.kpis.totals import Totals
 from sitemonitor.models import Cycle, Recording, SignOff, Site, Summary
+from sitemonitor.models.streams import Log
 from sitemonitor.periods import Period, hull
 from sitemonitor.schedule import NamedPeriod, Schedule
 from sitemonitor.timeline import queries, recount, stale
@@ -31,7 +33,8 @@ def close(user: Any, site: Site, first: date, last: date, note: str = "") -> Sig
     # Where a file ends is not known until it is read.
     reach = {"start__gte": period.widened(MAX_DURATION_S).start, "start__lt": period.end}
     reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE, **reach)
-    if reading.exists() or recount.Backlog(site, period).exists():
+    logs = recount.active_logs(site).filter(Q(fully_read=False) | Q(end__gte=period.start, start__lt=period.end))
+    if reading.exists() or logs.exists() or recount.Backlog(site, period).exists():
         raise Conflict("Its figures are still being counted. Try again when that is done.")
     if queries.unassigned(site, period).filter(cycle__kind=Cycle.Kind.COUNTED).exists():
         raise Conflict("Some of its cycles belong to no machine yet. Name their tracks under Review first.")
@@ -66,10 +69,11 @@ def outermost(sign_offs: list[SignOff]) -> list[SignOff]:
     return [one for one in sign_offs if one in months or not any(month.covers(one.first_day) for month in months)]
 
 
-def holding(recording: Recording) -> SignOff | None:
-    """The sign-off whose figures this recording is evidence for."""
-    found = overlapping(Schedule(recording.camera.site), recording.period.widened(stale.SAMPLE_REACH_S))
-    return next((one for one in found if recording.uploaded_at < one.closed_at), None)
+def holding(upload: Recording | Log) -> SignOff | None:
+    """The sign-off whose figures this recording or log is evidence for."""
+    site = upload.stream.site if isinstance(upload, Log) else upload.camera.site
+    found = overlapping(Schedule(site), upload.period.widened(stale.SAMPLE_REACH_S))
+    return next((one for one in found if upload.uploaded_at < one.closed_at), None)
 
 
 class Difference(NamedTuple):

@@ -3,7 +3,7 @@ import re
 from datetime import UTC, datetime, tzinfo
 from typing import Any, cast
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from rest_framework import serializers
@@ -11,6 +11,8 @@ from rest_framework import serializers
 from sitemonitor import access
 from sitemonitor.models import Camera, Correction, Machine, Material, Recording, SignOff, Site, Track, Zone
 from sitemonitor.models.base import plausible
+from sitemonitor.models.crews import Crew, Strain
+from sitemonitor.models.streams import Log, Stream
 
 PATH_TO_SITE: dict[type[Model], str] = {
     Site: "pk",
@@ -22,7 +24,12 @@ PATH_TO_SITE: dict[type[Model], str] = {
     Zone: "camera__site",
     Recording: "camera__site",
     Track: "recording__camera__site",
+    Stream: "site",
+    Log: "stream__site",
+    Crew: "site",
+    Strain: "site",
 }
+PATH_TO_CREW: dict[type[Model], str] = {Stream: "crew", Log: "stream__crew"}
 
 # An offset after a space. A "+" that was not escaped in a query string arrives as one.
 SPACED_OFFSET = re.compile(r"([T ]\d\d?:?\d\d[\d:.,]{0,20}) {1,2}([+-]?)(\d[\d:]{1,4})\Z")
@@ -31,6 +38,8 @@ DATE_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[+-]")
 
 
 def visible(rows: QuerySet, user: Any) -> QuerySet:
+    if crew := PATH_TO_CREW.get(rows.model):
+        rows = rows.filter(Q((crew, None)) | Q((f"{crew}__site__in", access.sites_with_people(user).values("pk"))))
     return rows.filter(**{f"{PATH_TO_SITE[rows.model]}__in": access.sites(user).values("pk")})
 
 

@@ -20,9 +20,11 @@ class Pages(PageNumberPagination):
 
 
 class JSONParser(parsers.JSONParser):
+    max_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
-        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            raise exceptions.ParseError(f"The JSON is larger than {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > self.max_bytes:
+            raise exceptions.ParseError(f"The JSON is larger than {self.max_bytes:,} bytes.")
         return super().parse(stream, media_type, parser_context)
 
 

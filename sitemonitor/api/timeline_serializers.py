@@ -21,13 +21,18 @@ def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def span_query(span: Period) -> str:
+    return urlencode({"from": stamp(span.start), "to": stamp(span.end)}, safe=":")
+
+
 def clip_query(camera_id: int, span: Period) -> str:
-    return urlencode({"camera": camera_id, "from": stamp(span.start), "to": stamp(span.end)}, safe=":")
+    return f"camera={camera_id}&{span_query(span)}"
 
 
 class Evidenced(serializers.ModelSerializer):
     machine_name = serializers.CharField(source="machine.name", allow_null=True, read_only=True)
-    clip = serializers.SerializerMethodField(help_text="An MP4 with the overlay. Null for a manual tally.")
+    clip = serializers.SerializerMethodField(help_text="An MP4 with the overlay. Null where no camera saw it.")
+    trace = serializers.SerializerMethodField(help_text="The samples that it was read from. Null without a stream.")
 
     @cached_property
     def _clip_url(self) -> str:
@@ -36,7 +41,15 @@ class Evidenced(serializers.ModelSerializer):
     def get_clip(self, row: Observed) -> str | None:
         return f"{self._clip_url}?{clip_query(row.camera_id, row.evidence)}" if row.camera_id else None
 
+    @cached_property
+    def _streams_url(self) -> str:
+        return self.context["request"].build_absolute_uri(reverse("api:streams-list"))
 
+    def get_trace(self, row: Observed) -> str | None:
+        return f"{self._streams_url}{row.stream_id}/samples/?{span_query(row.evidence)}" if row.stream_id else None
+
+
+SENSED = ["stream", "trace"]
 COMMON = ["machine", "machine_name", "start", "end"]
 
 
@@ -46,36 +59,40 @@ class CycleSerializer(Evidenced):
         fields = [
             *("id", *COMMON, "dump_at", "kind", "source", "reviewed", "confidence", "to_truck", "cycle_time_s"),
             *("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg", "loose_m3", "bank_m3", "tonnes"),
-            *("camera", "track", "read_with", "clip"),
+            *("camera", "track", "read_with", "clip", *SENSED),
         ]
 
 
 class LoadSerializer(Evidenced):
     class Meta:
         model = Load
-        fields = ["id", *COMMON, "last_dump_at", "passes", "exchange_s", "source", "camera", "clip"]
+        fields = ["id", *COMMON, "last_dump_at", "passes", "exchange_s", "source", "camera", "clip", *SENSED]
 
 
 class StopSerializer(Evidenced):
     class Meta:
         model = Stop
-        fields = ["id", *COMMON, "seconds", "reason", "reviewed", "note", "camera", "clip"]
+        fields = ["id", *COMMON, "seconds", "reason", "reviewed", "note", "camera", "clip", *SENSED]
 
 
 class StateSerializer(Evidenced):
     class Meta:
         model = State
-        fields = [*COMMON, "state", "reason", "camera", "clip"]
+        fields = [*COMMON, "state", "reason", "camera", "clip", *SENSED]
 
 
-COUNTS = ["cycles", "abnormal_cycles", "rejected_cycles", "added_cycles", "manual_cycles", "loads", "manual_loads"]
+COUNTS = [
+    *("cycles", "abnormal_cycles", "rejected_cycles", "added_cycles", "manual_cycles", "sensor_cycles"),
+    *("loads", "manual_loads"),
+]
 AMOUNTS = [
-    *("loose_m3", "truck_m3", "ground_m3", "manual_m3"),
-    *("working_s", "idle_s", "off_s", "unseen_s", "idle_truck_s", "idle_break_s", "idle_other_s"),
+    *("loose_m3", "truck_m3", "ground_m3", "unplaced_m3", "manual_m3"),
+    *("working_s", "idle_s", "off_s", "unseen_s", "idle_truck_s", "idle_break_s", "idle_other_s", "metered_s"),
 ]
 NULLABLE = [
     *("bank_m3", "tonnes", "truck_tonnes", "utilization", "coverage", "cycles_per_hour"),
     *("cycle_time_s", "cycle_time_q1_s", "cycle_time_q3_s", "passes_per_load", "exchange_s"),
+    *("fuel_l", "fuel_l_per_m3"),
 ]
 
 

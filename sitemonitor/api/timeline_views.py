@@ -114,8 +114,10 @@ class States(Listed):
 
     def complete(self, rows: list[tuple[Machine, queries.Span]]) -> list[State]:
         return [
-            State(machine=machine, start=period.start, end=period.end, state=state, reason=reason, camera_id=camera_id)
-            for machine, (period, state, reason, camera_id) in rows
+            State(
+                machine=m, start=span.start, end=span.end, state=state, reason=why, stream_id=stream, camera_id=camera
+            )
+            for m, (span, state, why, stream, camera) in rows
         ]
 
 

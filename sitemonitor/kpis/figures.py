@@ -55,7 +55,8 @@ class Figures:
 
     cycles, abnormal_cycles, rejected_cycles = Count(), Count(), Count()
     added_cycles, manual_cycles, truck_cycles = Count(), Count(), Count()
-    loads, manual_loads = Count(), Count()
+    loads, manual_loads, sensor_cycles = Count(), Count(), Count()
+    unplaced_m3, metered_s = Amount("unplaced_loose_m3"), Amount("metered_s")
     working_s, idle_s, off_s = Amount("working_s"), Amount("idle_s"), Amount("off_s")
     idle_truck_s, idle_break_s = Amount("idle_truck_s"), Amount("idle_break_s")
     loose_m3, truck_m3, manual_m3 = Amount("loose_m3"), Amount("truck_loose_m3"), Amount("manual_loose_m3")
@@ -112,7 +113,17 @@ class Figures:
 
     @property
     def ground_m3(self) -> float:
-        return round(self.loose_m3 - self.truck_m3, 4)
+        return max(0.0, round(self.loose_m3 - self.truck_m3 - self.unplaced_m3, 4))
+
+    @property
+    def fuel_l(self) -> float | None:
+        """Measured, in the time for which a fuel rate was logged."""
+        return round(self.totals["metered_l"], 4) if self.metered_s else None
+
+    @property
+    def fuel_l_per_m3(self) -> float | None:
+        """Over the loose volume of that same time."""
+        return ratio(self.fuel_l or 0, round(self.totals["metered_loose_m3"], 4))
 
     @property
     def bank_m3(self) -> float | None:
@@ -162,8 +173,10 @@ def _figures(schedule: Schedule, machines: Sequence[Machine], named: NamedPeriod
 
 
 def _idle_fuel_l(machine: Machine, totals: Totals) -> float:
-    """A machine that stands outside its shifts is taken to be switched off."""
-    return (totals["idle_s"] - totals[f"idle_{Reason.OFF_SHIFT}_s"]) / HOUR * machine.idle_fuel_l_per_h
+    """As measured. Where it is not, a machine that stands outside its shifts is taken to be switched off."""
+    off_shift_s = totals[f"idle_{Reason.OFF_SHIFT}_s"] - totals["metered_off_shift_s"]
+    unmeasured_s = totals["idle_s"] - totals["metered_idle_s"] - off_shift_s
+    return totals["metered_idle_l"] + unmeasured_s / HOUR * machine.idle_fuel_l_per_h
 
 
 def total(schedule: Schedule, machines: Sequence[Machine], period: Period) -> list[Figures]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sitemonitor.models import Cycle, Load, Machine, Source, State, Stop, Summary
+from sitemonitor.models import Cycle, Load, Machine, Reason, Source, State, Stop, Summary
 from sitemonitor.periods import Period
 
 Sums = dict[str, float]
@@ -95,7 +95,14 @@ def _cycle_sums(cycle: Cycle) -> Sums:
         "unweighed_cycles": int(cycle.tonnes is None),
         "added_cycles": int(cycle.source == Source.PERSON),
     }
-    for prefix, applies in (("truck", cycle.to_truck), ("manual", cycle.source == Source.TALLY)):
+    groups = {
+        "truck": cycle.to_truck,
+        "unplaced": cycle.to_truck is None,
+        "manual": cycle.source == Source.TALLY,
+        "sensor": cycle.source in (Source.SENSOR, Source.LIDAR),
+        "metered": cycle.metered,
+    }
+    for prefix, applies in groups.items():
         sums |= {f"{prefix}_{name}": amount for name, amount in amounts.items() if applies}
     return sums
 
@@ -112,7 +119,12 @@ def _load_sums(load: Load) -> Sums:
 
 def _state_sums(state: State, period: Period) -> Sums:
     seconds = state.period.clipped(period).seconds
+    metered = {} if state.fuel_l is None else {"s": seconds, "l": state.fuel_l * seconds / (state.period.seconds or 1)}
+    stood = state.state == State.Name.IDLE
     return {
+        **{f"metered_{unit}": amount for unit, amount in metered.items()},
+        **{f"metered_idle_{unit}": amount for unit, amount in metered.items() if stood},
+        "metered_off_shift_s": metered.get("s", 0) * (state.reason == Reason.OFF_SHIFT),
         f"{state.state}_s": seconds,
         f"idle_{state.reason}_s": seconds if state.reason else 0,
         "scheduled_seen_s": seconds * state.in_shift,

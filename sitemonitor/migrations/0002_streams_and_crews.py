@@ -3,11 +3,12 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
 import sitemonitor.models.base
 import sitemonitor.models.streams
 import sitemonitor.models.teaching
-from django.conf import settings
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

@@ -72,6 +72,7 @@ class Log(Spanning):
         PERSON = "person", "Set by a person"
 
     ACTIVE = (Status.QUEUED, Status.RUNNING)
+    PAIRING = ("offset_s", "offset_from", "frames", "missing_frames", "note")
 
     stream = models.ForeignKey(Stream, models.PROTECT, related_name="logs")
     name = models.CharField(max_length=255)
@@ -108,6 +109,10 @@ class Log(Spanning):
     # For point clouds: the video beside them, and what was recognized, as [from, to, activity] from its start.
     recording = models.ForeignKey("Recording", models.SET_NULL, null=True, related_name="point_clouds")
     activities = models.JSONField(default=list)
+    pairing = models.JSONField(
+        default=dict, help_text="Of point clouds: `offset_s` is the first one's time in the video."
+    )
+    checkpoint = models.JSONField(default=dict)
     read_with = models.CharField(max_length=100, blank=True)
 
     class Meta:

@@ -103,6 +103,8 @@ class ModelSet(Named, Taught):
     SHIPPED = "Shipped models"
 
     camera = models.ForeignKey(Camera, models.CASCADE, null=True, related_name="model_sets")
+    stream = models.ForeignKey(Stream, models.CASCADE, null=True, related_name="model_sets")
+    wearers_of = models.ForeignKey(Site, models.CASCADE, null=True, related_name="model_sets")
     recognizer = models.FileField(upload_to=stored_name, blank=True, default="", db_default="")
     detector = models.FileField(upload_to=stored_name, blank=True)
     pose = models.FileField(upload_to=stored_name, blank=True)

@@ -1,7 +1,6 @@
 """Stores frames, and turns them and their labels into what recognition takes."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -14,6 +13,7 @@ from recognition.signals import KEYPOINTS
 from recognition.training.photos import KEPT_SIDE, Photo
 from recognition.video import overlay
 from recognition.video.pictures import read_picture, shrink
+from sitemonitor import storage
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Camera, Frame, Zone
 
@@ -54,7 +54,8 @@ def add(camera: Camera, found: Sequence[NewFrame]) -> int:
 
 
 def masked(frame: Frame) -> np.ndarray:
-    return overlay.mask(read_picture(Path(frame.file.path)), frame.camera.polygons(Zone.Kind.MASK))
+    with storage.local(frame.file) as path:
+        return overlay.mask(read_picture(path), frame.camera.polygons(Zone.Kind.MASK))
 
 
 def photo(frame: Frame) -> Photo:

@@ -1,4 +1,4 @@
-"""Starts and stops the jobs of teaching. A camera has one at a time."""
+"""Starts and stops the jobs of teaching. A pupil has one at a time."""
 
 from importlib.util import find_spec
 from typing import Any
@@ -7,18 +7,19 @@ from django.db import transaction
 
 from sitemonitor import tasks
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Camera, Job, ModelSet, Recording
-from sitemonitor.teaching import frames, split
+from sitemonitor.models import Camera, Frame, Job, ModelSet, Recording, Site
+from sitemonitor.models.streams import Label, Stream
+from sitemonitor.teaching import frames, labels, split
 
 NO_TRAIN_EXTRA = "Training needs the train extra. Install it on the server, with .venv/bin/pip install '.[train]'"
 
 
 def can_train() -> bool:
-    return all(find_spec(name) for name in ("torch", "torchvision", "timm", "onnx"))
+    return all(find_spec(name) for name in ("torch", "torchvision", "timm", "onnx", "skl2onnx"))
 
 
 def pick(user: Any, camera: Camera, count: int) -> Job:
-    if not camera.recordings.filter(status=Recording.Status.DONE).exists():
+    if not camera.recordings.filter(status=Recording.Status.DONE, footage_removed_at=None).exists():
         raise Conflict("Upload a video from this camera first, and wait until it is read.")
     frames.check_room(camera, count)
     return _start(Job(camera=camera, kind=Job.Kind.PICK, made_by=user, options={"count": count}))
@@ -30,7 +31,7 @@ def train(user: Any, camera: Camera, minutes: dict[str, float]) -> Job:
     return _start(Job(camera=camera, kind=Job.Kind.TRAIN, made_by=user, options=minutes))
 
 
-def lesson(camera: Camera, minutes: dict[str, float]) -> tuple[ModelSet, split.Split]:
+def lesson(camera: Camera, minutes: dict[str, float]) -> tuple[ModelSet, split.Split[Frame]]:
     """The models to start from and the frames to learn, or why they will not do."""
     start = ModelSet.active(camera)
     parts = split.split(list(camera.frames.filter(checked=True)), start.learned)
@@ -42,17 +43,30 @@ def lesson(camera: Camera, minutes: dict[str, float]) -> tuple[ModelSet, split.S
     return start, parts
 
 
+def train_recognizer(user: Any, pupil: Stream | Site, method: str, minutes: float) -> Job:
+    labelled_lesson(pupil)
+    return _start(Job(kind=Job.Kind.TRAIN, made_by=user, options={method: minutes}, **Job.of(pupil)))
+
+
+def labelled_lesson(pupil: Stream | Site) -> tuple[ModelSet, split.Split[Label]]:
+    start = ModelSet.active(pupil)
+    parts = split.split(list(labels.of(pupil)), start.learned, "labelled stretches")
+    if len({label.activity for label in parts.training}) < 2:
+        raise Conflict("The stretches to learn from show one activity. Label at least two, in several places each.")
+    return start, parts
+
+
 def compare(user: Any, models: ModelSet) -> Job:
     if models.needs_classes:
         raise Conflict("Say what its classes mean first.")
-    return _start(Job(camera=models.camera, kind=Job.Kind.COMPARE, made_by=user, model_set=models))
+    return _start(Job(kind=Job.Kind.COMPARE, made_by=user, model_set=models, **Job.of(models.pupil)))
 
 
 @transaction.atomic
 def _start(job: Job) -> Job:
-    job.camera.site.lock()
-    if other := job.camera.jobs.filter(status__in=Job.ACTIVE).first():
-        raise Conflict(f"{other.get_kind_display()} is under way for this camera. Wait for that, or cancel it.")
+    job.site.lock()
+    if other := job.pupil.jobs.filter(status__in=Job.ACTIVE).first():
+        raise Conflict(f"{other.get_kind_display()} is under way. Wait for that, or cancel it.")
     job.save()
     tasks.queue("teach", job.pk)
     return job

@@ -1,7 +1,7 @@
 """Builds the rows of one machine's day, in memory, from its readings and corrections."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import zip_longest
 
@@ -11,10 +11,12 @@ from recognition.signals import MAX_GAP_S
 from sitemonitor.kpis.totals import Rows
 from sitemonitor.models import Correction, Cycle, Load, Machine, Reading, Setup, Source, State, Stop
 from sitemonitor.models.corrections import MAX_TALLY_S
+from sitemonitor.models.timeline import RECOGNIZED
 from sitemonitor.periods import HOUR, Period, edges, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import frozen, idling, readings, verdicts
 from sitemonitor.timeline.merging import Found, Timeline, merge
+from sitemonitor.timeline.meter import Meter
 from sitemonitor.timeline.stale import CONTEXT_S
 
 
@@ -22,8 +24,9 @@ def cycle_row(one: Found) -> Cycle:
     cycle = one.cycle
     row = Cycle(start=moment(cycle.start_s), dump_at=moment(cycle.dump_s), end=moment(cycle.end_s))
     row.camera_id, row.kind, row.source, row.reviewed = one.camera_id, one.kind, one.source, one.reviewed
-    row.confidence = cycle.confidence if one.source == Source.CAMERA and not one.found_abnormal else None
-    row.to_truck = cycle.truck_arrived_s is not None
+    row.stream_id = one.stream_id
+    row.confidence = cycle.confidence if one.source in RECOGNIZED and not one.found_abnormal else None
+    row.to_truck = cycle.truck_arrived_s is not None if one.placed else None
     for name in ("dig_s", "swing_s", "dumping_s", "return_s", "slew_deg"):
         setattr(row, name, getattr(cycle, name))
     return row
@@ -41,13 +44,12 @@ class Day:
         self.corrections = list(machine.corrections.filter(undone_at=None, at__range=reach))
         hours = (moment(self.context.start_s - HOUR), self.context.end)
         self.readings = list(machine.readings.filter(start__range=hours).exclude(work=""))
+        self.meter = Meter(self.readings)
 
     def rows(self, rules: Rules | None = None) -> Rows:
         """From the stored readings, or from the signals anew by other rules."""
-        seen = merge(
-            (reading.camera_id, readings.decoded(reading, rules) if rules else readings.loads(reading.work))
-            for reading in self.readings
-        )
+        works = [readings.decoded(one, rules) if rules else readings.loads(one.work) for one in self.readings]
+        seen = merge(zip(map(readings.witness, self.readings), works, strict=True))
         # Before the corrections, which name a dump by its stored time, and after, for the dumps that they make.
         timeline = self._pinned(verdicts.corrected(self._pinned(seen), self._said(*verdicts.ABOUT_CYCLES)))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
@@ -67,6 +69,7 @@ class Day:
         for cycle in rows.cycles:
             if cycle.kind == Cycle.Kind.COUNTED:
                 cycle.loose_m3, cycle.bank_m3, cycle.tonnes = self.setup.loose_m3, self.setup.bank_m3, self.setup.tonnes
+                cycle.metered = cycle.has_evidence and self.meter.ran_at(cycle.dump_at.timestamp())
         return rows
 
     def _pinned(self, timeline: Timeline) -> Timeline:
@@ -81,7 +84,7 @@ class Day:
 
     def _cycles(self, timeline: Timeline) -> Iterator[Cycle]:
         previous_s, recordings = None, self._recordings()
-        hours = {(reading.camera_id, reading.period.start_s // HOUR): reading for reading in self.readings}
+        hours = {(one.camera_id, one.stream_id, one.period.start_s // HOUR): one for one in self.readings}
         for one in timeline.found:
             row = cycle_row(one)
             if one.kind == Cycle.Kind.COUNTED:
@@ -90,9 +93,17 @@ class Day:
             if self._has(one.at):
                 if one.source == Source.CAMERA:
                     showing = (models for span, models in recordings.get(one.camera_id, []) if one.at in span)
-                    reading = hours.get((one.camera_id or 0, one.at // HOUR), Reading())
+                    reading = hours.get((one.camera_id, None, one.at // HOUR), Reading())
                     row.read_with = readings.models_behind(next(showing, ""), reading)
+                elif one.source in RECOGNIZED:
+                    row.read_with = hours.get((None, one.stream_id, one.at // HOUR), Reading()).counted_with
+                if not one.placed:
+                    row.to_truck = self._tallied_destination(one.at)
                 yield row
+
+    def _tallied_destination(self, epoch_s: float) -> bool | None:
+        tallies = (tally for tally in self._said(Correction.Kind.TALLY) if epoch_s in tally.period)
+        return next((tally.label == Correction.Label.TRUCK for tally in tallies), None)
 
     def _recordings(self) -> dict[int | None, list[tuple[Period, str]]]:
         """For each camera, the machine's tracks and the models that read them, the first uploaded first."""
@@ -105,15 +116,16 @@ class Day:
 
     def _loads(self, timeline: Timeline) -> Iterator[Load]:
         counted = timeline.counted()
-        cameras = {one.at: one.camera_id for one in counted}
+        passes = {one.at: one for one in counted}
         loads = group_loads([one.cycle for one in counted])
         signed = frozen.loads_beside(self.machine, self.schedule, self.period, self.context)
         for load, following in zip_longest(loads, loads[1:]):
             if self._has(load.last_dump_s) and not any(load.start_s < at <= load.end_s for at in signed):
                 exchange = Period(load.end_s, following.start_s if following else math.inf)
-                whole = exchange.seconds < CONTEXT_S and not timeline.unseen(exchange)
+                whole = exchange.seconds < CONTEXT_S and not timeline.unfilmed(exchange)
                 yield Load(
-                    camera_id=cameras.get(load.last_dump_s),
+                    camera_id=passes[load.last_dump_s].camera_id,
+                    stream_id=passes[load.last_dump_s].stream_id,
                     start=moment(load.start_s),
                     end=moment(load.end_s),
                     last_dump_at=moment(load.last_dump_s),
@@ -121,31 +133,35 @@ class Day:
                     exchange_s=exchange.seconds if whole else None,
                 )
 
-    def _tallied(self, tally: Correction, count: int | None, timeline: Timeline) -> list[float]:
-        """A tally is spread evenly over its span, and gives way wherever footage has come in since."""
+    def _tallied(self, tally: Correction, count: int | None, seen: Callable[[float], object]) -> list[float]:
+        """A tally is spread evenly over its span, and gives way wherever its subject has been seen since."""
         span = tally.period
         moments = (span.start_s + span.seconds * (n + 0.5) / (count or 1) for n in range(count or 0))
-        return [at for at in moments if self._has(at) and timeline.camera_at(at) is None]
+        return [at for at in moments if self._has(at) and not seen(at)]
 
     def _tallied_cycles(self, timeline: Timeline) -> Iterator[Cycle]:
         for tally in self._said(Correction.Kind.TALLY):
             to_truck = tally.label == Correction.Label.TRUCK
-            for at in map(moment, self._tallied(tally, tally.cycles, timeline)):
+            for at in map(moment, self._tallied(tally, tally.cycles, timeline.at)):
                 yield Cycle(start=at, dump_at=at, end=at, source=Source.TALLY, reviewed=True, to_truck=to_truck)
 
     def _tallied_loads(self, timeline: Timeline) -> Iterator[Load]:
         for tally in self._said(Correction.Kind.TALLY):
-            for at in map(moment, self._tallied(tally, tally.loads, timeline)):
+            for at in map(moment, self._tallied(tally, tally.loads, timeline.camera_at)):
                 yield Load(start=at, last_dump_at=at, end=at, passes=0, source=Source.TALLY)
 
     def _states(self, timeline: Timeline, stops: list[idling.Explained]) -> Iterator[State]:
-        cuts = edges([*self.shifts, *self.breaks])
+        # Fuel is not burnt evenly, so an hour's is exact only if no row reaches across its ends.
+        hours = self.schedule.hours(self.period) if self.meter.periods else []
+        cuts = edges([*self.shifts, *self.breaks, *self.meter.periods, *hours])
         pieces = [(s, s.period, "") for s in timeline.during(self.period) if s.state != State.Name.IDLE]
         pieces += [(s, part, reason) for stop in stops for part, reason in stop.parts for s in timeline.during(part)]
         for stretch, span, reason in pieces:
             for part in stretch.period.clipped(span).clipped(self.period).cut(cuts):
                 yield State(
                     camera_id=stretch.camera_id,
+                    stream_id=stretch.stream_id,
+                    fuel_l=self.meter.litres(part),
                     start=part.start,
                     end=part.end,
                     state=stretch.state,
@@ -155,8 +171,10 @@ class Day:
                 )
 
     def _stop(self, stop: idling.Explained, timeline: Timeline) -> Stop:
+        seen = timeline.during(stop.period)
         return Stop(
-            camera_id=timeline.camera_at(stop.period.start_s),
+            camera_id=next((stretch.camera_id for stretch in seen if stretch.camera_id), None),
+            stream_id=next((stretch.stream_id for stretch in seen if stretch.stream_id), None),
             start=stop.period.start,
             end=stop.period.end,
             seconds=stop.period.seconds,

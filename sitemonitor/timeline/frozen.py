@@ -7,10 +7,7 @@ from sitemonitor.models import Cycle, Machine, Source
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries
-from sitemonitor.timeline.merging import Found, Timeline
-
-# About half a cycle. Dumps are paired nearest first, so one that has not moved keeps its own.
-MOVED_S = 15.0
+from sitemonitor.timeline.merging import MOVED_S, Found, Timeline
 
 
 def pinned(timeline: Timeline, machine: Machine, schedule: Schedule, day: Period) -> Timeline:
@@ -23,6 +20,7 @@ def pinned(timeline: Timeline, machine: Machine, schedule: Schedule, day: Period
         rows = queries.cycles([machine], near).exclude(source=Source.TALLY)
         stored = [row.dump_at.timestamp() for row in rows if _is_dump(row)]
         dumps = [index for index, one in enumerate(found) if _is_dump(one) and one.at in near]
+        # Dumps are paired nearest first, so one that has not moved keeps its own.
         for was, now in match_times(stored, [found[index].at for index in dumps], MOVED_S):
             one = found[dumps[now]]
             if (stored[was] < midnight_s) != (round(one.at, 3) < midnight_s):

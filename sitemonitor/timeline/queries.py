@@ -1,16 +1,17 @@
 """Reads the timeline's rows by machine and period. Each query walks an index range no longer than the period."""
 
+import time
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Least
 
 from recognition.video.reader import MAX_DURATION_S
-from sitemonitor.models import Correction, Cycle, Load, Machine, Recording, Site, Source, State, Stop, Summary, Track
+from sitemonitor.models import Correction, Cycle, Load, Machine, Recording, Site, State, Stop, Summary, Track
 from sitemonitor.models.corrections import MAX_TALLY_S
-from sitemonitor.models.timeline import PLANNED
-from sitemonitor.periods import ALWAYS, DAY, Period, hull
+from sitemonitor.models.timeline import PLANNED, RECOGNIZED
+from sitemonitor.periods import ALWAYS, DAY, Period, hull, moment
 from sitemonitor.schedule import Schedule
 
 # Pages draw single cycles and states for periods up to this long, and summaries for longer ones.
@@ -40,7 +41,7 @@ def stops(schedule: Schedule, machines: Iterable[Machine], period: Period) -> Qu
 
 
 def to_review(machines: Iterable[Machine], period: Period) -> QuerySet[Cycle]:
-    unchecked = cycles(machines, period).filter(kind=Cycle.Kind.COUNTED, source=Source.CAMERA, reviewed=False)
+    unchecked = cycles(machines, period).filter(kind=Cycle.Kind.COUNTED, source__in=RECOGNIZED, reviewed=False)
     return unchecked.order_by("confidence", "dump_at", "pk")
 
 
@@ -73,16 +74,16 @@ def longest_stops(schedule: Schedule, machines: Sequence[Machine], period: Perio
     return list(unplanned.order_by("-seconds")[:count]) if where else []
 
 
-Span = tuple[Period, str, str, int | None]
+Span = tuple[Period, str, str, int | None, int | None]
 
 
 def states(schedule: Schedule, machines: Sequence[Machine], period: Period) -> dict[Machine, list[Span]]:
-    """For each machine, (period, state, reason, camera id) that tile the period exactly."""
+    """For each machine, (period, state, reason, stream id, camera id) that tile the period exactly."""
     rows = State.objects.filter(overlapping(schedule, machines, period)).order_by("machine", "start")
     seen = {
         machine_id: [(Period.of(start, end).clipped(period), *rest) for _, start, end, *rest in group]
         for machine_id, group in groupby(
-            rows.values_list("machine", "start", "end", "state", "reason", "camera"), lambda row: row[0]
+            rows.values_list("machine", "start", "end", "state", "reason", "stream", "camera"), lambda row: row[0]
         )
     }
     return {machine: _tiled(seen.get(machine.pk, []), period) for machine in machines}  # type: ignore[arg-type]
@@ -93,12 +94,12 @@ def _tiled(seen: list[Span], period: Period) -> list[Span]:
     at = period.start_s
     for span in seen:
         if span[0].start_s > at:
-            tiles.append((Period(at, span[0].start_s), State.Name.UNSEEN, "", None))
+            tiles.append((Period(at, span[0].start_s), State.Name.UNSEEN, "", None, None))
         if tiles and tiles[-1][1:] == span[1:]:
             span = (Period(tiles.pop()[0].start_s, span[0].end_s), *span[1:])
         tiles.append(span)
         at = span[0].end_s
-    return [*tiles, (Period(at, period.end_s), State.Name.UNSEEN, "", None)] if at < period.end_s else tiles
+    return [*tiles, (Period(at, period.end_s), State.Name.UNSEEN, "", None, None)] if at < period.end_s else tiles
 
 
 def worth_showing(schedule: Schedule, spans: dict[Machine, list[Span]], period: Period) -> Period:
@@ -116,6 +117,16 @@ def said_about(site: Site, period: Period) -> Q:
 
 def corrections(site: Site, period: Period) -> QuerySet[Correction]:
     return Correction.objects.filter(said_about(site, period)).select_related("machine", "made_by", "undone_by")
+
+
+def stamp(site: Site) -> str:
+    """Changes when the site's latest days are counted otherwise, and twice a minute as unseen time grows."""
+    now, machines = time.time(), site.machines.values("pk")
+    days = Summary.objects.filter(machine__in=machines, level=Summary.Level.DAY, start__gte=moment(now - DETAIL_S))
+    unnamed = Cycle.objects.filter(track__in=unassigned(site, Period(now - DAY, now + DAY)))
+    return "-".join(
+        [*(str(rows.aggregate(last=Max("pk"))["last"] or 0) for rows in (days, unnamed)), f"{now // 30:.0f}"]
+    )
 
 
 def extent(machines: Iterable[Machine]) -> Period | None:

@@ -1,26 +1,44 @@
-"""Runs the decoder on stored signals, an hour of one camera at a time."""
+"""Runs the decoder on stored signals, an hour of one camera or stream at a time."""
 
 import json
 from dataclasses import asdict
-
-import numpy as np
 
 from recognition.cycles import results
 from recognition.cycles.decoder import LOOK_BACK_S, decode, look_ahead_s
 from recognition.cycles.rules import Rules
 from recognition.runtime import shipped
-from recognition.signals import MAX_GAP_S, Signals
-from sitemonitor.models import Reading, Track
+from recognition.signals import Signals
+from sitemonitor.models import Reading, Source, Track
 from sitemonitor.periods import Period
+from sitemonitor.timeline import samples, sensing
+from sitemonitor.timeline.merging import Rank, Witness
 
 
 def decoded(reading: Reading, rules: Rules) -> results.Work:
-    hour = reading.period
+    """Also sets the reading's `details` and `counted_with`, without saving them."""
+    hour, reading.counted_with = reading.period, counted_with(rules)
+    if reading.stream:
+        work, reading.details = sensing.read(reading.stream, hour, rules)
+        reading.counted_with = reading.details.pop("read_with", "")
+        return work
     reach = Period(hour.start_s - LOOK_BACK_S, hour.end_s + look_ahead_s(rules))
+    return decode(filmed(reading, reach), hour.start_s, hour.end_s, rules)
+
+
+def filmed(reading: Reading, reach: Period) -> Signals:
     signals = Signals()
     for track in _tracks(reading, reach):
-        signals = _filled_in(signals, track.signals(reach))
-    return decode(signals, hour.start_s, hour.end_s, rules)
+        more = track.signals(reach)
+        signals = Signals.join([signals, more.take(samples.in_gaps(signals.time, more.time))])
+    return signals
+
+
+def witness(reading: Reading) -> Witness:
+    if not reading.stream_id:
+        return Witness(Rank.CAMERA, reading.camera_id)
+    details = reading.details or {}
+    rank, source = Rank(details.get("rank", Rank.ACTIVITIES)), details.get("source", Source.SENSOR)
+    return Witness(rank, stream_id=reading.stream_id, source=source)
 
 
 def counted_with(rules: Rules) -> str:
@@ -37,13 +55,6 @@ def _tracks(reading: Reading, reach: Period) -> list[Track]:
         return [reading.track]
     tracks = Track.objects.filter(machine=reading.machine_id, recording__camera=reading.camera_id, complete=True)
     return list(tracks.filter(end__gte=reach.start, start__lt=reach.end).order_by("recording", "pk"))
-
-
-def _filled_in(known: Signals, more: Signals) -> Signals:
-    """Adds samples only where there are none: those of two overlapping files, interleaved, would look like jitter."""
-    times = np.concatenate([[-np.inf], known.time, [np.inf]])
-    after = np.searchsorted(times, more.time)
-    return Signals.join([known, more.take(times[after] - times[after - 1] > MAX_GAP_S)])
 
 
 def dumps(work: results.Work) -> str:

@@ -3,13 +3,14 @@
 import time
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from sitemonitor import tasks
 from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
+from sitemonitor.models.streams import Log
 from sitemonitor.periods import ALWAYS, HOUR, Period
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline import binding, readings, stale, store
+from sitemonitor.timeline import aligning, binding, readings, stale, store
 from sitemonitor.timeline.day import Day, cycle_row
 from sitemonitor.timeline.merging import found_in
 
@@ -17,25 +18,32 @@ from sitemonitor.timeline.merging import found_in
 IN_REQUEST_S = 2.0
 
 
+def readings_of(site: Site) -> Q:
+    return Q(camera__in=site.cameras.values("pk")) | Q(stream__in=site.streams.values("pk"))
+
+
 class Backlog:
     """What must be derived again before a period's figures are up to date, in the order in which to do it."""
 
     def __init__(self, site: Site, period: Period = ALWAYS) -> None:
         reach = period.widened(stale.CONTEXT_S + HOUR)
-        overlapping = {"camera__site": site.pk, "end__gte": reach.start, "start__lt": reach.end}
+        overlapping = {"end__gte": reach.start, "start__lt": reach.end}
         days = (reach.start.astimezone(site.zone).date(), reach.end.astimezone(site.zone).date())
         self.site = site
-        self.recordings: QuerySet[Recording] = Recording.objects.filter(needs_binding=True, **overlapping)
-        self.readings: QuerySet[Reading] = Reading.objects.filter(stale=True, **overlapping)
+        self.recordings: QuerySet[Recording] = Recording.objects.filter(
+            needs_binding=True, camera__site=site.pk, **overlapping
+        )
+        self.readings: QuerySet[Reading] = Reading.objects.filter(readings_of(site), stale=True, **overlapping)
+        self.logs: QuerySet[Log] = Log.objects.filter(needs_aligning=True, stream__site=site.pk, **overlapping)
         self.days: QuerySet[StaleDay] = StaleDay.objects.filter(machine__site=site.pk, day__range=days)
 
     def exists(self) -> bool:
-        return self.recordings.exists() or self.readings.exists() or self.days.exists()
+        return any(rows.exists() for rows in (self.recordings, self.readings, self.logs, self.days))
 
     def work(self, seconds: float) -> bool:
         """Whether nothing is left."""
         deadline = time.monotonic() + seconds
-        while self._bind() or self._decode() or self._rebuild():
+        while self._bind() or self._decode() or self._align() or self._rebuild():
             if time.monotonic() > deadline:
                 return not self.exists()
         return True
@@ -51,22 +59,28 @@ class Backlog:
 
     def _decode(self) -> bool:
         """Decodes outside the lock; the version shows whether the signals or the rules changed meanwhile."""
-        reading = self.readings.select_related("camera__site", "track").order_by("-start").first()
+        reading = self.readings.select_related("stream", "track").order_by("-start").first()
         if not reading:
             return False
-        site = reading.camera.site
+        site = Site.objects.get(pk=self.site.pk)
         work = readings.decoded(reading, site.rules)
-        reading.counted_with = readings.counted_with(site.rules)
+        result = {"work": readings.dumps(work), "details": reading.details, "counted_with": reading.counted_with}
         with transaction.atomic():
             site.lock()
             unchanged = Reading.objects.filter(pk=reading.pk, version=reading.version, stale=True)
-            if not unchanged.update(work=readings.dumps(work), counted_with=reading.counted_with, stale=False):
+            if not unchanged.update(stale=False, **result):
                 return True
             if reading.machine_id:
                 stale.around(Schedule(site), reading.machine_id, reading.period)
-            else:
-                _store_unassigned(reading, [cycle_row(one) for one in found_in(work, reading.camera_id)])
+                aligning.ask(reading.machine_id, reading.period)
+            elif reading.track:
+                _store_unassigned(reading, [cycle_row(one) for one in found_in(work, readings.witness(reading))])
         return True
+
+    def _align(self) -> bool:
+        if log := self.logs.first():
+            aligning.align(log)
+        return bool(log)
 
     def _rebuild(self) -> bool:
         """Builds outside the lock too: on SQLite, a long recount would otherwise keep every other writer waiting."""
@@ -108,4 +122,9 @@ def soon(site: Site, first: Period = ALWAYS) -> None:
 
 
 def is_under_way(site: Site) -> bool:
-    return Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE).exists() or Backlog(site).exists()
+    recordings = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE)
+    return recordings.exists() or active_logs(site).exists() or Backlog(site).exists()
+
+
+def active_logs(site: Site) -> QuerySet[Log]:
+    return Log.objects.filter(stream__machine__site=site, status__in=Log.ACTIVE)

@@ -9,8 +9,10 @@ from django.db.models import F, QuerySet
 
 from recognition.cycles.decoder import LOOK_BACK_S, look_ahead_s
 from sitemonitor.models import Cycle, Machine, Reading, Recording, Site, StaleDay, Summary, Track
-from sitemonitor.periods import HOUR, Period, moment
+from sitemonitor.models.streams import CHUNK_S, Log, Stream
+from sitemonitor.periods import HOUR, Period, moment, union
 from sitemonitor.schedule import ONE_DAY, Schedule
+from sitemonitor.timeline import sensing
 
 # How far a day's rows depend on the days beside it: for a cycle time, a load or a wait that crosses midnight.
 CONTEXT_S = HOUR
@@ -38,6 +40,20 @@ def track(subject: Track) -> None:
     owner = {"machine_id": subject.machine_id} if subject.machine_id else {"track": subject}
     hours = utc_hours(subject.period.widened(SAMPLE_REACH_S))
     rows = [Reading(camera=camera, start=hour.start, end=hour.end, **owner) for hour in hours]
+    Reading.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def log(subject: Log, numbers: Iterable[int] | None = None) -> None:
+    """Call before and after a log changes its time, and before it is deleted. `numbers` narrows it to some chunks."""
+    stream = subject.stream
+    chunks = subject.chunks.values_list("number", flat=True) if numbers is None else numbers
+    spans = union(Period(n * CHUNK_S + subject.shift_s, (n + 1) * CHUNK_S + subject.shift_s) for n in chunks)
+    if stream.kind == Stream.Kind.LIDAR and subject.fully_read:
+        spans = [subject.period]
+    for reach in union(Period(span.start_s - sensing.AHEAD_S - HOUR, span.end_s + sensing.BACK_S) for span in spans):
+        readings(stream.readings.filter(start__gt=reach.start, start__lt=reach.end))
+    hours = {hour for span in spans for hour in utc_hours(span)}
+    rows = [Reading(stream=stream, machine_id=stream.machine_id, start=hour.start, end=hour.end) for hour in hours]
     Reading.objects.bulk_create(rows, ignore_conflicts=True)
 
 

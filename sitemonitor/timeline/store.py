@@ -1,6 +1,9 @@
 """Writes a machine's day and the summaries above it. A signed-off day is only totalled, for the difference."""
 
+from collections.abc import Iterable, Sequence
 from datetime import date
+from operator import attrgetter
+from typing import Any
 
 from django.db.models import Model, QuerySet
 
@@ -25,10 +28,28 @@ def write(machine: Machine, schedule: Schedule, day: date, rows: Rows) -> None:
         return
     for model, new in ((Cycle, rows.cycles), (Load, rows.loads), (State, rows.states), (Stop, rows.stops)):
         within = {f"{DATED_BY[model]}__gte": period.start, f"{DATED_BY[model]}__lt": period.end}
-        model._default_manager.filter(machine=machine, **within).delete()
-        model._default_manager.bulk_create(new, batch_size=1000)  # type: ignore[arg-type]
+        _replace(model._default_manager.filter(machine=machine, **within), new)
     _summarize_day(machine, schedule, period, rows)
     summarize_month(machine, schedule.month(day))
+
+
+def _replace(stored: QuerySet, new: Sequence[Model]) -> None:
+    """Writes only what differs: a day that is still running is rebuilt twice a minute."""
+    names = [field.attname for field in stored.model._meta.concrete_fields if not field.primary_key]
+    old: dict[tuple, list[int]] = {}
+    for pk, *values in stored.values_list("pk", *names):
+        old.setdefault(_key(values), []).append(pk)
+    added = [row for row in new if not ((same := old.get(_key(attrgetter(*names)(row)))) and same.pop())]
+    stored.filter(pk__in=[pk for left in old.values() for pk in left]).delete()
+    stored.bulk_create(added, batch_size=1000)
+
+
+def _key(values: Iterable[Any]) -> tuple:
+    return tuple(frozenset(value.items()) if isinstance(value, dict) else _plain(value) for value in values)
+
+
+def _plain(value: Any) -> Any:
+    return bytes(value) if isinstance(value, memoryview) else value
 
 
 def _summaries(machine: Machine, period: Period) -> QuerySet[Summary]:
@@ -36,7 +57,6 @@ def _summaries(machine: Machine, period: Period) -> QuerySet[Summary]:
 
 
 def _summarize_day(machine: Machine, schedule: Schedule, day: Period, rows: Rows) -> None:
-    _summaries(machine, day).filter(level__in=[Level.DAY, Level.PART, Level.HOUR, Level.LATEST]).delete()
     periods = [(Level.DAY, day)]
     periods += [(Level.PART, part) for part in schedule.day_parts(day) if part != day]
     periods += [(Level.HOUR, hour) for hour in schedule.hours(day)]
@@ -45,7 +65,7 @@ def _summarize_day(machine: Machine, schedule: Schedule, day: Period, rows: Rows
         summaries[0].longest_stop_s = max(
             (stop.seconds for stop in rows.stops if stop.reason not in PLANNED), default=0
         )
-    Summary.objects.bulk_create(summaries)
+    _replace(_summaries(machine, day).exclude(level=Level.MONTH), summaries)
 
 
 def summarize_month(machine: Machine, month: Period) -> None:

@@ -8,8 +8,21 @@ from django.db.models import QuerySet
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_save
 from django.dispatch import receiver
 
-from sitemonitor.models import Break, Camera, Machine, Material, Reading, Setup, Shift, Site, Summary, Track, Zone
-from sitemonitor.timeline import recount, stale
+from sitemonitor.models import (
+    Break,
+    Camera,
+    Machine,
+    Material,
+    Reading,
+    Recording,
+    Setup,
+    Shift,
+    Site,
+    Summary,
+    Track,
+    Zone,
+)
+from sitemonitor.timeline import aligning, recount, stale
 
 
 @receiver(pre_save, sender=Site)
@@ -27,7 +40,7 @@ def site_saved(instance: Site, raw: bool, **_: Any) -> None:
         Material.objects.bulk_create(Material(site=instance, **material) for material in defaults)
         return
     if before.rules != instance.rules:
-        stale.readings(Reading.objects.filter(camera__site=instance))
+        stale.readings(Reading.objects.filter(recount.readings_of(instance)))
     if before.time_zone != instance.time_zone:
         stale.after_zone_change(instance)
         Summary.objects.filter(machine__site=instance).delete()
@@ -54,6 +67,13 @@ def setup_changed(instance: Setup, **details: Any) -> None:
 def zone_changed(instance: Zone, **details: Any) -> None:
     if _stands_alone(instance, **details):
         _bind_again(instance.camera)
+
+
+@receiver(post_save, sender=Recording)
+def recording_saved(instance: Recording, raw: bool, created: bool, **_: Any) -> None:
+    """Point clouds are timed from their video's start."""
+    for log in [] if raw or created else instance.point_clouds.filter(fully_read=True):
+        aligning.move(log, log.clock_offset_s, log.clock, instance.period.start_s)
 
 
 @receiver(m2m_changed, sender=Camera.machines.through)

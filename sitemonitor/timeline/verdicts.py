@@ -1,4 +1,4 @@
-"""Applies what people said about cycles to what the cameras found."""
+"""Applies what people said about cycles to what was found."""
 
 import math
 from collections.abc import Iterable
@@ -6,14 +6,12 @@ from dataclasses import replace
 
 from recognition.cycles import results
 from sitemonitor.models import Correction, Cycle, Source
-from sitemonitor.timeline.merging import SAME_DUMP_S, Found, Timeline
+from sitemonitor.timeline.merging import SAME_DUMP_S, SAME_TRUCK_S, Found, Timeline
 
 Kind, Label = Correction.Kind, Correction.Label
 ABOUT_CYCLES = (Kind.ADD, Kind.CONFIRM, Kind.REJECT, Kind.RECLASSIFY)
 # The span given to a cycle that only a person saw, around its dump.
 ADDED_SPAN_S = (15.0, 3.0)
-# A pass that a person puts into a truck joins the last truck to have come for a pass this near.
-SAME_TRUCK_S = 90.0
 
 
 def corrected(timeline: Timeline, corrections: Iterable[Correction]) -> Timeline:
@@ -23,10 +21,12 @@ def corrected(timeline: Timeline, corrections: Iterable[Correction]) -> Timeline
     for correction in corrections:
         at = correction.at.timestamp()
         index = _subject(found, correction)
-        if index is None and kind_said(correction) == Cycle.Kind.COUNTED and (camera_id := timeline.camera_at(at)):
+        if index is None and kind_said(correction) == Cycle.Kind.COUNTED and (seen := timeline.at(at)):
             index = len(found)
             cycle = results.Cycle(at - ADDED_SPAN_S[0], at + ADDED_SPAN_S[1], dump_s=at)
-            found.append(Found(cycle, camera_id, source=Source.PERSON))
+            found.append(
+                Found(cycle, seen.camera_id, seen.stream_id, source=Source.PERSON, placed=bool(seen.camera_id))
+            )
         if index is not None:
             verdicts[index] = _judged(found[index], correction, found)
     judged = (verdicts.get(index, one) for index, one in enumerate(found))
@@ -55,10 +55,12 @@ def _judged(one: Found, correction: Correction, found: list[Found]) -> Found:
         arrived_s = None
     elif correction.label == Label.TRUCK and arrived_s is None:
         arrived_s = _latest_truck(one, found)
-    return replace(one, cycle=replace(one.cycle, truck_arrived_s=arrived_s), kind=kind_said(correction), reviewed=True)
+    cycle, placed = replace(one.cycle, truck_arrived_s=arrived_s), correction.label in (Label.TRUCK, Label.GROUND)
+    return replace(one, cycle=cycle, kind=kind_said(correction), reviewed=True, placed=one.placed or placed)
 
 
 def _latest_truck(one: Found, found: list[Found]) -> float:
+    """A pass that a person puts into a truck joins the last truck to have come for a pass near it."""
     arrivals = (other.cycle.truck_arrived_s for other in found if abs(other.at - one.at) <= SAME_TRUCK_S)
     # With no truck seen at all, the decoder's mark for one that was already there keeps such passes in one load.
     return max((at for at in arrivals if at is not None and at <= one.at), default=-math.inf)

@@ -7,21 +7,28 @@ from datetime import UTC, datetime
 from functools import cache
 
 import numpy as np
+import polars as pl
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
+from recognition import activities
 from recognition.cycles import results
 from recognition.signals import BOX, Signals
 from recognition.simulation.scenes import demo_scene
+from recognition.simulation.sensors import log_of
 from sitemonitor.actions import setups
 from sitemonitor.models import Frame, Reading, Recording, Site
+from sitemonitor.models.streams import Log
 from sitemonitor.periods import Period, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.teaching import frames
 from sitemonitor.timeline import readings, stale, tracks
 from sitemonitor.timeline.recount import Backlog
+from workers import logs as log_worker
 
 SCENE_S = 600
+JOINT_CHANNELS = ("slew", "boom_cylinder", "stick_cylinder", "bucket_cylinder")
 
 
 def at(text):
@@ -100,6 +107,40 @@ def read(recording, *machines):
     settle(recording.camera.site)
 
 
+@cache
+def logged():
+    """What the sensors of the machine in `scene` record, with its labels."""
+    return log_of(demo_scene(SCENE_S).crews[0].shift, np.random.default_rng(1), 10, SCENE_S)
+
+
+def only(signals, names=JOINT_CHANNELS):
+    return Signals(signals.time, {name: signals[name] for name in names})
+
+
+def as_csv(signals, start_s=0, headers={}, name="log.csv", labels=()):  # noqa: B006
+    columns = {"time": (signals.time + start_s).round(3), **signals.channels}
+    if labels:
+        columns["activity"] = [
+            [*(one.activity for one in labels), None][n] for n in activities.at(labels, signals.time)
+        ]
+    return SimpleUploadedFile(name, pl.DataFrame(columns).rename(headers).write_csv().encode())
+
+
+def as_batch(signals, start_s=T0):
+    return {"time": (signals.time + start_s).tolist(), **{name: v.tolist() for name, v in signals.channels.items()}}
+
+
+def make_stream(machine, name="Cab", channels=JOINT_CHANNELS, **fields):
+    return machine.streams.create(site=machine.site, name=name, channels=dict.fromkeys(channels, ""), **fields)
+
+
+def read_logs():
+    """Does the worker's part."""
+    while log := Log.objects.filter(status__in=Log.ACTIVE).last():
+        for _ in range(2):  # as when its message is delivered twice
+            log_worker.work_on(log.pk, log.ticket, 600)
+
+
 def script(camera, machine, start_s, states, dumps=(), abnormal=(), trucks=None):
     """Stores a decoder's result. `states` are (state, from, to); `trucks` maps a dump to its truck's arrival."""
     arrivals = {dump: start_s + arrived for dump, arrived in (trucks or {}).items()}
@@ -139,6 +180,13 @@ class Api(APIClient):
 
     def send(self, name, /, **data):
         return self.post(f"/api/v1/{name}/", data, format="json")
+
+    def upload(self, stream, file, expect=201, **fields):
+        """The log, once the worker is done with it."""
+        reply = self.post("/api/v1/logs/", {"stream": stream.pk, "file": file, **fields})
+        assert reply.status_code == expect, reply.content
+        read_logs()
+        return self.get(f"/api/v1/logs/{reply.json()['id']}/").json() if expect < 300 else reply.json()
 
     def change(self, name, row, /, **data):
         return self.patch(f"/api/v1/{name}/{row.pk}/", data, format="json")

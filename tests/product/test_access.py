@@ -142,7 +142,7 @@ def body(path, ids):
             "until": iso(9e8 + 99),
             "cycles": 1,
         },
-    }.get(path.split("/")[3] if path.startswith(API) else "", {})
+    }.get(("samples" if "/samples/" in path else path.split("/")[3]) if path.startswith(API) else "", {})
 
 
 def request(user, method, path, ids):
@@ -152,7 +152,7 @@ def request(user, method, path, ids):
             options["headers"] = {"Authorization": f"Token {Token.objects.create(user=user).key}"}
         elif user:
             client.force_login(user)
-        if path == API + "recordings/":
+        if path in (API + "recordings/", API + "logs/") and method == "post":
             data["file"] = SimpleUploadedFile("a.mp4", b"a")
         elif path.startswith(API) and method != "get":
             options["content_type"] = "application/json"

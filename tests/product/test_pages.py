@@ -13,18 +13,22 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.views.defaults import server_error
 
-from sitemonitor.actions import sign_offs
+from sitemonitor.actions import sign_offs, streams
 from sitemonitor.models import Role
 from tests.product.helpers import (
     DAY,
     T0,
+    as_batch,
     csv_rows,
     film,
     iso,
+    logged,
     make_camera,
     make_machine,
     make_member,
     make_site,
+    make_stream,
+    only,
     scene,
     script,
 )
@@ -188,9 +192,9 @@ def test_the_menu_shows_what_a_site_uses_and_a_role_may_do(client, site, machine
         return [label for _, label in client.get(f"/sites/{site.pk}/").context["page"].menu()]
 
     client.force_login(make_member(site, Role.VIEWER))
-    assert menu() == ["Overview"]
+    assert menu() == ["Overview", "Alerts"]
     film(make_camera(site, machine), T0, scene()[0])
-    assert menu() == ["Overview", "Where time went", "Report", "Sign-off", "Recordings"]
+    assert menu() == ["Overview", "Where time went", "Report", "Sign-off", "Recordings", "Alerts"]
 
 
 def test_review_starts_with_the_least_certain_cycle_and_drops_what_is_confirmed(api, get, post, machine, filmed):
@@ -251,6 +255,10 @@ FORMS = {
     },
     "review/correct/": {"machine": "{machine}", "at": T0, "verdict": "add:truck", "note": "", "next": "/"},
     "recordings/{recording}/retime/": {"started_at": "2025-03-03T08:00"},
+    "streams/new/": {"machine": "{machine}", "kind": "machine", "name": "S", "channels": "slew, deg"},
+    "streams/{stream}/trace/?from=1740988800&to=1740988809": {"first": 1, "last": 2, "activity": "a", "do": "draw"},
+    "logs/{log}/clock/": {"clock_offset_s": 1},
+    "crews/strains/": {"activity": "a", "minutes": 1},
     "evidence/": {"machine": "{machine}", "camera": "{camera}", "from": T0, "to": T0 + 9},
     "": {"day": "2025-03-03", "shift": 0, "first": "", "last": "", "year": ""},
 }
@@ -259,6 +267,9 @@ FORMS = {
 @pytest.mark.parametrize("path", FORMS)
 def test_junk_in_any_field_is_no_server_error(admin_client, site, machine, camera, filmed, path):
     ids = {"machine": machine.pk, "camera": camera.pk, "recording": filmed.pk}
+    if "{stream}" in path or "{log}" in path:
+        streams.push(stream := make_stream(machine), as_batch(only(logged().signals).between(0, 9)))
+        ids |= {"stream": stream.pk, "log": stream.logs.get().pk}
     send = admin_client.get if path in ("", "evidence/") else admin_client.post
     sound = {name: str(value).format(**ids) for name, value in FORMS[path].items()}
     for name, junk in itertools.product(sound, JUNK):

@@ -1,4 +1,4 @@
-"""Scores a set of models beside the one in use, on frames and corrected cycles that neither has learned from."""
+"""Scores a set of models beside the one in use, on what neither has learned from."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,10 +11,10 @@ from recognition.evaluation.report import Report
 from recognition.training.photos import Photo
 from recognition.video.detector import KINDS
 from recognition.video.sightings import Eyes
-from sitemonitor.models import ModelSet
+from sitemonitor.models import Camera, ModelSet
 from sitemonitor.teaching import frames, model_sets
 from sitemonitor.teaching.split import is_new
-from workers.teaching import corrected
+from workers.teaching import corrected, sensors
 from workers.teaching.running import Run
 
 SHOWN_FRAMES = 12
@@ -48,10 +48,19 @@ class Side:
 
 
 def compare(run: Run, done: float = 0) -> str:
-    camera, new = run.job.camera, run.job.model_set
+    pupil, new = run.job.pupil, run.job.model_set
     if not new:
         raise BadInput("The models to compare were deleted.")
-    old = ModelSet.active(camera, skip=int(ModelSet.active(camera) == new))
+    old = ModelSet.active(pupil, skip=int(ModelSet.active(pupil) == new))
+    found = _on_video(run, pupil, old, new, done) if isinstance(pupil, Camera) else sensors.compare(run, old, new, done)
+    comparison = found | {"against": {"id": old.pk, "name": old.name}, "at": timezone.now().isoformat()}
+    run.update()
+    # Its classes may have been mapped anew meanwhile.
+    ModelSet.objects.filter(pk=new.pk, classes=new.classes).update(comparison=comparison)
+    return "The comparison is ready."
+
+
+def _on_video(run: Run, camera: Camera, old: ModelSet, new: ModelSet, done: float) -> dict[str, Any]:
     learned = [old.learned, new.learned]
     kept_out = [f for f in camera.frames.filter(checked=True) if all(is_new(f, one) for one in learned)]
     stretches = corrected.stretches(camera, learned)
@@ -67,13 +76,7 @@ def compare(run: Run, done: float = 0) -> str:
             side.replay(stretch)
     looks.sort(key=lambda look: -sum(seen["errors"] for seen in look[1].values()))
     verdicts = [verdict.real for stretch in stretches for verdict in stretch.verdicts]
-    comparison = {name: side.as_json() for name, side in sides.items()} | {
-        "against": {"id": old.pk, "name": old.name},
-        "at": timezone.now().isoformat(),
+    return {name: side.as_json() for name, side in sides.items()} | {
         "counts": {"frames": len(kept_out), "real": sum(verdicts), "rejected": verdicts.count(False)},
         "shown": [{"id": pk, **seen} for pk, seen in looks[:SHOWN_FRAMES]],
     }
-    run.update()
-    # Its classes may have been mapped anew meanwhile.
-    ModelSet.objects.filter(pk=new.pk, classes=new.classes).update(comparison=comparison)
-    return "The comparison is ready."

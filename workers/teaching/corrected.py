@@ -16,6 +16,7 @@ from recognition.video.reader import open_video
 from recognition.video.sampling import samples
 from recognition.video.sightings import Eyes
 from recognition.video.watcher import Watcher
+from sitemonitor.evidence import footage
 from sitemonitor.models import Camera, Correction, Cycle, Recording, Zone
 from sitemonitor.models.teaching import Learned, unlearned_from_s
 from sitemonitor.periods import Period, union
@@ -53,7 +54,8 @@ class Stretch:
 
     def _watch(self, eyes: Eyes) -> list[Machine]:
         camera, watcher = self.recording.camera, Watcher()
-        with naming(Path(self.recording.name)), open_video(self.recording.file.path) as video:
+        recording = self.recording
+        with naming(Path(recording.name)), footage.opened(recording) as file, open_video(file, recording.fps) as video:
             frames = takewhile(lambda frame: frame.time < self.span.end_s, samples(video, self.span.start_s))
             pieces = list(watch.pieces(watcher, frames, eyes, camera.polygons(Zone.Kind.IGNORE)))
             return gather([*pieces, watch.last_piece(watcher, self.span.end_s)], camera.site.rules).machines
@@ -83,7 +85,7 @@ def _latest_verdicts(camera: Camera, learned: Sequence[Learned]) -> dict[Recordi
         if sum(map(len, found.values())) == MAX_CYCLES:
             break
         recording, real = correction.recording, verdicts.kind_said(correction) == Cycle.Kind.COUNTED
-        if not recording or any(_same_cycle(correction, later) for later in judged):
+        if not recording or recording.footage_removed_at or any(_same_cycle(correction, later) for later in judged):
             continue
         at_s = (correction.at - recording.start).total_seconds()
         if all(at_s >= unlearned_from_s(one, recording.source) for one in learned):

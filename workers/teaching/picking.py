@@ -7,6 +7,7 @@ from recognition.errors import naming
 from recognition.video.doubts import least_sure
 from recognition.video.sightings import Eyes
 from recognition.video.view import clock
+from sitemonitor.evidence import footage
 from sitemonitor.models import Camera, Frame, ModelSet, Recording
 from sitemonitor.teaching import frames, model_sets
 from workers.teaching.running import Run
@@ -32,7 +33,7 @@ def pick(run: Run) -> str:
 
 def _recordings(camera: Camera) -> list[Recording]:
     """Spread over the latest ones, for other light and work, and new ones before those already picked from."""
-    latest = list(camera.recordings.filter(status=Recording.Status.DONE)[:LATEST])
+    latest = list(camera.recordings.filter(status=Recording.Status.DONE, footage_removed_at=None)[:LATEST])
     used = set(camera.frames.values_list("source", flat=True))
     chosen = [recording for recording in latest if recording.source not in used] or latest
     return chosen[:: math.ceil(len(chosen) / RECORDINGS) or 1]
@@ -40,8 +41,8 @@ def _recordings(camera: Camera) -> list[Recording]:
 
 def _least_sure(recording: Recording, count: int, eyes: Eyes) -> list[frames.NewFrame]:
     taken = list(recording.camera.frames.filter(source=recording.source).values_list("at_s", flat=True))
-    with naming(Path(recording.name)):
-        doubts = least_sure(recording.file.path, min(count + len(taken), MAX_CANDIDATES), eyes)
+    with naming(Path(recording.name)), footage.opened(recording) as file:
+        doubts = least_sure(file, min(count + len(taken), MAX_CANDIDATES), eyes, recording.fps)
     new = [doubt for doubt in doubts if all(abs(doubt.time - at_s) >= SAME_FRAME_S for at_s in taken)]
     found = []
     for doubt in sorted(new, key=lambda doubt: -doubt.doubt)[:count]:

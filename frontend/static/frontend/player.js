@@ -26,7 +26,19 @@ function startPlayer() {
     if (following()) fetch(following().value, { method: "HEAD" });
   }
 
+  const startOf = (option) => Number(option.dataset.start);
+  const playhead = () => startOf(parts.selectedOptions[0]) + video.currentTime;
+  window.seekPlayer = (at) => {
+    const index = Math.max(0, [...parts.options].findLastIndex((option) => startOf(option) <= at));
+    if (index !== parts.selectedIndex) {
+      parts.selectedIndex = index;
+      play();
+    }
+    video.currentTime = Math.max(0, at - startOf(parts.options[index]));
+  };
+
   parts.addEventListener("change", play);
+  video.addEventListener("timeupdate", () => document.dispatchEvent(new CustomEvent("playhead", { detail: playhead() })));
   video.addEventListener("loadeddata", ready);
   if (video.readyState >= video.HAVE_CURRENT_DATA) ready();
   video.addEventListener("error", () => (status.textContent = "This part of the footage cannot be played."));
@@ -34,9 +46,10 @@ function startPlayer() {
     if (!following()) return;
     parts.selectedIndex += 1;
     play();
+    video.play();
   });
   document.querySelector("[data-at-playhead]")?.addEventListener("submit", ({ target }) => {
-    target.at.value = Number(parts.selectedOptions[0].dataset.start) + video.currentTime;
+    target.at.value = playhead();
   });
 }
 

@@ -1,11 +1,97 @@
-"""Who may reach the routes of sensor streams, crews and point clouds."""
+"""Who may reach the routes of sensor streams, crews and point clouds.
 
-MATRIX = []
+No role includes single wearers, so here only a superuser reaches them; test_crews.py tries the permission."""
+
+import io
+import zipfile
+from functools import cache
+
+import laspy
+import numpy as np
+from django.core.files.base import ContentFile
+
+from sitemonitor.actions import wearers
+from sitemonitor.periods import moment
+from tests.product.helpers import T0, make_stream
+from tests.product.matrix.levels import ADMIN, API, MANAGER, SECRET, SITE, SUPERUSER, USER, VIEWER
+
+SPAN = "?from=2025-03-03&to=2025-03-04"
+MATRIX = [
+    *((VIEWER, "get", SITE + page) for page in ("news/", "streams/", "streams/{stream}/", "streams/{stream}/trace/")),
+    *((VIEWER, "get", SITE + "logs/" + page) for page in ("{log}/", "{clouds}/cloud.jpg", "{clouds}/frame.jpg")),
+    (MANAGER, "post", SITE + "streams/{stream}/"),
+    *((MANAGER, "get post", SITE + "logs/{log}/" + page) for page in ("columns/", "clock/")),
+    (ADMIN, "post", SITE + "streams/{stream}/trace/"),
+    *((ADMIN, "get post", SITE + "streams/{stream}/" + page) for page in ("edit/", "delete/", "teach/")),
+    *(
+        (ADMIN, "get post", SITE + page)
+        for page in ("streams/new/", "logs/{log}/delete/", "crews/new/", "crews/{crew}/")
+    ),
+    (MANAGER, "get", SITE + "crews/"),
+    (ADMIN, "post", SITE + "crews/strains/"),
+    (SUPERUSER, "post", SITE + "crews/{crew}/wearers/"),
+    *((SUPERUSER, "get", SITE + "wearers/{wearer}/" + page) for page in ("", "export.zip")),
+    *((SUPERUSER, "get post", SITE + "streams/{wearer}/" + page) for page in ("", "edit/", "trace/")),
+    *((SUPERUSER, "get post", SITE + "logs/{worn}/" + page) for page in ("", "columns/", "clock/", "delete/")),
+    *((SUPERUSER, "get post", SITE + page) for page in ("wearers/{wearer}/erase/", "crews/teach/")),
+    *((SUPERUSER, "get", SITE + "teach/" + page) for page in ("models/{trades}/", "jobs/{lesson}/")),
+    *((USER, "get", API + f"{name}/") for name in ("streams", "logs", "crews", "strains", "wearers")),
+    (VIEWER, "get", API + "activities/?machine={machine}"),
+    *((VIEWER, "get", API + f"{kind}s/{{{kind}}}/") for kind in ("stream", "log", "crew", "strain")),
+    (VIEWER, "get", API + "streams/{stream}/samples/" + SPAN),
+    *((MANAGER, "post", API + path) for path in ("streams/{stream}/samples/", "logs/", "logs/{log}/analyze/")),
+    (MANAGER, "patch", API + "logs/{log}/"),
+    (MANAGER, "get", API + "crews/{crew}/totals/" + SPAN),
+    (ADMIN, "delete", API + "logs/{log}/"),
+    *((ADMIN, "post", API + path) for path in ("streams/", "streams/{stream}/token/", "crews/", "strains/")),
+    *((ADMIN, "put patch delete", API + f"{kind}s/{{{kind}}}/") for kind in ("stream", "crew", "strain")),
+    (SUPERUSER, "get patch delete", API + "logs/{worn}/"),
+    (SUPERUSER, "get put patch delete", API + "wearers/{wearer}/"),
+    *((SUPERUSER, "get", API + "wearers/{wearer}/" + path + SPAN) for path in ("totals/", "samples/", "export/")),
+    *((SUPERUSER, "post", API + "wearers/" + path) for path in ("", "{wearer}/samples/", "{wearer}/token/")),
+]
+
+
+@cache
+def two_clouds():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for second in range(2):
+            cloud = laspy.create()
+            cloud.x, cloud.y, cloud.z = np.random.default_rng(second).uniform(0, 9, (3, 500))
+            cloud.write(data := io.BytesIO())
+            archive.writestr(f"{T0 + second:.1f}.las", data.getvalue())
+    return file.getvalue()
+
+
+def _log(stream, content=b"time,slew\n0,1\n1,2\n", **fields):
+    span = {"start": moment(T0), "end": moment(T0 + 2), "origin_s": T0}
+    file = ContentFile(content, "any")
+    return stream.logs.create(name=SECRET, file=file, status="done", fully_read=True, **span, **fields)
 
 
 def rows(made):
-    return {}
+    site, machine = made["site"], made["machine"]
+    stream, crew = make_stream(machine, SECRET), site.crews.create(name=SECRET)
+    wearer, lidar = wearers.add(crew, channels={"slew": ""}), make_stream(machine, SECRET, (), kind="lidar")
+    return {
+        "stream": stream,
+        "log": _log(stream),
+        "clouds": _log(lidar, two_clouds(), recording=made["recording"], pairing={"offset_s": 0}),
+        "crew": crew,
+        "strain": site.strains.create(activity=SECRET),
+        "wearer": wearer,
+        "worn": _log(wearer),
+        "trades": site.model_sets.create(name=SECRET),
+        "lesson": site.jobs.create(kind="train", status="failed", note=SECRET),
+    }
 
 
 def bodies(ids):
-    return {}
+    return {
+        "streams": {"machine": ids["machine"], "name": "N"},
+        "logs": {"stream": ids["stream"], "clock_offset_s": 1},
+        "crews": {"site": ids["site"], "name": "N"},
+        "strains": {"site": ids["site"], "activity": "N"},
+        "wearers": {"crew": ids["crew"]},
+        "samples": {"time": [T0], "slew": [1]},
+    }

@@ -1,0 +1,199 @@
+"""Streams, their logs and labels, and crews."""
+
+from typing import Any
+
+from django import forms
+
+from frontend.forms.base import OnSite
+from frontend.forms.fields import EpochSeconds, LocalTime
+from recognition.logs import channels
+from recognition.logs.reader import Preview
+from sitemonitor.actions import logs, streams
+from sitemonitor.models import Recording
+from sitemonitor.models.crews import MAX_ACTIVITY_CHARS, Crew, Strain
+from sitemonitor.models.streams import Log, Stream
+from sitemonitor.periods import HOUR, Period
+
+LONGEST_TRACE_S = HOUR
+MAX_MAPPED_COLUMNS = 400  # a form takes a thousand fields
+LISTED_RECORDINGS = 200
+START_HELP = "Of the first sample. Needed only where the times are elapsed ones, not dates."
+
+
+class Channels(forms.CharField):
+    widget = forms.Textarea({"rows": 5, "placeholder": "slew, deg\nboom_cylinder, mm"})
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return "\n".join(f"{name}, {unit}" if unit else name for name, unit in value.items())
+
+    def clean(self, value: Any) -> dict[str, str]:
+        lines = (line.partition(",") for line in super().clean(value).splitlines() if line.strip())
+        return streams.declared({name.strip(): unit.strip() for name, _, unit in lines})
+
+
+class StreamForm(OnSite):
+    kind = forms.ChoiceField(choices=[(kind.value, kind.label) for kind in (Stream.Kind.MACHINE, Stream.Kind.LIDAR)])
+    channels = Channels(
+        required=False,
+        help_text="For pushed samples: a name and its unit on each line. An uploaded log adds its own channels.",
+    )
+
+    class Meta:
+        model = Stream
+        fields = ["machine", "kind", "name", "channels", "clock_offset_s"]
+
+    def prepare(self) -> None:
+        stream = self.instance
+        unused = ["machine", "kind"] if stream.pk else ["clock_offset_s"]
+        unused += ["name"] * stream.is_personal + ["channels"] * (stream.kind == Stream.Kind.LIDAR)
+        for name in unused:
+            del self.fields[name]
+        if stream.pk:
+            self.fields["clock_offset_s"].help_text += " A change applies to all its logs that are not signed off."
+
+    def save(self, commit: bool = True) -> Stream:
+        stream = super().save()
+        if "clock_offset_s" in self.changed_data:
+            logs.apply_clock(stream)
+        return stream
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label="Log", allow_empty_file=True, help_text="CSV, gzipped CSV, Excel or Parquet.")
+    recording = forms.ModelChoiceField(Recording.objects.none(), label="The video beside them", empty_label=None)
+    started_at = LocalTime(required=False, help_text=START_HELP)
+
+    def __init__(self, stream: Stream, *args: Any) -> None:
+        super().__init__(*args)
+        fields: dict[str, Any] = self.fields
+        if stream.kind == Stream.Kind.LIDAR:
+            fields["file"].label, fields["file"].help_text = "Point clouds", "A zip of LAS or LAZ files, one a moment."
+            fields["started_at"].help_text = "Of the first cloud, by the camera's clock. Only if the two clocks differ."
+            whole = Recording.objects.filter(camera__site=stream.site, live=False, footage_removed_at=None)
+            latest = list(whole.values_list("pk", flat=True)[:LISTED_RECORDINGS])
+            fields["recording"].queryset = whole.filter(pk__in=latest)
+        else:
+            del fields["recording"]
+        if stream.is_personal:
+            fields["file"].help_text = "An export of phyphox or Sensor Logger, or a CSV file with IMU columns."
+        elif stream.kind == Stream.Kind.MACHINE:
+            del fields["started_at"]
+
+
+class MappingForm(forms.Form):
+    """Says for each column which channel it is. It starts from how this log or the stream's last was read."""
+
+    started_at = LocalTime(required=False, help_text=START_HELP)
+    day_first = forms.NullBooleanField(
+        label="Dates such as 03/04/2025",
+        widget=forms.Select(choices=[(None, "Tell from the file"), (True, "Day first"), (False, "Month first")]),
+    )
+
+    def __init__(self, log: Log, seen: Preview, data: Any) -> None:
+        before = log.mapping if log.mapping.get("columns") else log.stream.mapping
+        known = {name: header for name, header in before.get("columns", {}).items() if header in seen.headers}
+        self.remembered = bool(known) and len(known) == len(before["columns"])
+        guessed = {} if self.remembered and before.get("only") else seen.guessed
+        columns = {name: header for name, header in guessed.items() if header not in known.values()} | known
+        super().__init__(data, initial={"started_at": log.started_at, "day_first": before.get("day_first")})
+        self.seen, self.headers = seen, seen.headers[:MAX_MAPPED_COLUMNS]
+        names = {
+            "": "Leave out",
+            "time": "Time",
+            "date": "Date, where apart",
+            **{name: one.label for name, one in channels.KNOWN.items()},
+        }
+        names |= {"activity": "Activity (labels)"} | {name: name for name in columns if name not in names}
+        for number, header in enumerate(self.headers):
+            name = next((name for name, mapped in columns.items() if mapped == header), "")
+            own = {own: f"Its own channel: {own}" for own in [channels.tidy(header)[:64]] if own not in names}
+            unit = before.get("units", {}).get(name) if name in known else None
+            self.fields[f"channel{number}"] = forms.ChoiceField(
+                choices=list((names | own).items()),
+                initial=name,
+                required=False,
+                widget=forms.Select({"aria-label": f"Channel of {header}"}),
+            )
+            self.fields[f"unit{number}"] = forms.CharField(
+                initial=unit or channels.unit_of(header, name) or log.stream.channels.get(name, ""),
+                required=False,
+                max_length=20,
+                widget=forms.TextInput({"aria-label": f"Unit of {header}", "list": "units", "size": 6}),
+            )
+
+    def columns(self) -> list[tuple[str, list[str], forms.BoundField, forms.BoundField]]:
+        return [
+            (header, [row[n][:40] for row in self.seen.rows[:4] if n < len(row)], self[f"channel{n}"], self[f"unit{n}"])
+            for n, header in enumerate(self.headers)
+        ]
+
+    def units(self) -> list[str]:
+        return list(dict.fromkeys([*(u for one in channels.KNOWN.values() for u in one.factors), *channels.SECONDS]))
+
+    def clean(self) -> dict[str, Any]:
+        given, columns, units = self.cleaned_data, dict[str, str](), dict[str, str]()
+        for number, header in enumerate(self.headers):
+            if name := given.get(f"channel{number}"):
+                if name in columns:
+                    raise forms.ValidationError(f"“{columns[name]}” and “{header}” cannot both be {name}.")
+                columns[name], units[name] = header, given.get(f"unit{number}", "")
+        if "time" not in columns or not columns.keys() - {"time", "date", "activity"}:
+            raise forms.ValidationError("Say which column is the time, and choose at least one channel.")
+        units = {name: unit for name, unit in streams.declared(units).items() if unit}
+        return given | {"mapping": {"columns": columns, "units": units, "day_first": given["day_first"], "only": True}}
+
+
+class ClockForm(forms.Form):
+    clock_offset_s = Log._meta.get_field("clock_offset_s").formfield(required=False)
+
+
+class TraceQuery(forms.Form):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields |= {"from": EpochSeconds(), "to": EpochSeconds()}
+
+    def period(self) -> Period | None:
+        if not self.is_valid():
+            return None
+        start_s, end_s = self.cleaned_data["from"], self.cleaned_data["to"]
+        return Period(start_s, min(max(end_s, start_s + 1), start_s + LONGEST_TRACE_S))
+
+
+class MomentQuery(forms.Form):
+    at = EpochSeconds()
+
+
+class LabelForm(forms.Form):
+    """Its times are seconds from the left end of the trace."""
+
+    first = forms.FloatField(label="From (s)", min_value=0, max_value=LONGEST_TRACE_S)
+    last = forms.FloatField(label="To (s)", min_value=0, max_value=LONGEST_TRACE_S)
+    activity = forms.CharField(
+        max_length=MAX_ACTIVITY_CHARS, required=False, widget=forms.TextInput({"list": "activities"})
+    )
+
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("first", 0) >= self.cleaned_data.get("last", 0):
+            raise forms.ValidationError("Drag over a stretch of the trace first.")
+        if not self.cleaned_data.get("activity") and self.data.get("do") != "clear":
+            raise forms.ValidationError("Name the activity.")
+        return self.cleaned_data
+
+
+class CrewForm(OnSite):
+    class Meta:
+        model = Crew
+        fields = ["name"]
+
+
+class StrainForm(OnSite):
+    class Meta:
+        model = Strain
+        fields = ["activity", "minutes"]
+        widgets = {"activity": forms.TextInput({"list": "activities"})}
+
+    def save(self, commit: bool = True) -> Strain:
+        given = self.cleaned_data
+        return self.site.strains.update_or_create({"minutes": given["minutes"]}, activity=given["activity"])[0]

@@ -1,0 +1,79 @@
+"""A camera's frame beside the point cloud of the same moment."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.cache import never_cache
+
+from frontend.forms.streams import MomentQuery
+from frontend.views.base import Page, site_view
+from recognition.errors import BadInput
+from recognition.lidar.picture import cloud_picture
+from recognition.lidar.sequence import open_sequence
+from sitemonitor import storage
+from sitemonitor.evidence import stills
+from sitemonitor.models import Role
+from sitemonitor.models.streams import Log, Stream
+from sitemonitor.periods import Period, moment
+from sitemonitor.teaching import frames
+from sitemonitor.timeline import samples
+
+
+@dataclass(frozen=True)
+class Moment:
+    log: Log
+    at_s: float
+
+    @property
+    def time(self) -> datetime:
+        return moment(self.at_s)
+
+    @property
+    def in_video_s(self) -> float:
+        return self.at_s - self.log.shift_s
+
+    @property
+    def activity(self) -> str:
+        return next((name for start_s, end_s, name in self.log.activities if start_s <= self.in_video_s < end_s), "")
+
+
+def asked_s(page: Page) -> float | None:
+    form = MomentQuery(page.request.GET)
+    return form.cleaned_data["at"] if form.is_valid() else None
+
+
+def moment_in(stream: Stream, period: Period, at_s: float | None = None) -> Moment | None:
+    """By default, the middle of the period's point clouds."""
+    log = samples.logs(stream, period).first() if stream.kind == Stream.Kind.LIDAR else None
+    return log and Moment(log, at_s or period.clipped(log.period).middle_s)
+
+
+def _asked(page: Page, pk: int) -> Moment:
+    log = get_object_or_404(Log, pk=pk, stream__site=page.site, stream__kind=Stream.Kind.LIDAR, fully_read=True)
+    return Moment(log, asked_s(page) or log.period.middle_s)
+
+
+@never_cache
+@site_view(Role.VIEWER)
+def frame(page: Page, pk: int) -> HttpResponse:
+    asked = _asked(page, pk)
+    if not (recording := asked.log.recording):
+        raise Http404
+    return HttpResponse(stills.still(recording, recording.period.start_s + asked.in_video_s), "image/jpeg")
+
+
+@never_cache
+@site_view(Role.VIEWER)
+def cloud(page: Page, pk: int) -> HttpResponse:
+    asked = _asked(page, pk)
+    try:
+        with storage.local(asked.log.file) as archive, open_sequence(archive, page.site.zone) as sequence:
+            picture = cloud_picture(sequence, asked.in_video_s - asked.log.pairing["offset_s"])
+    except BadInput as error:
+        raise BadRequest(f"{asked.log}: {error}") from None
+    if picture is None:
+        raise Http404
+    return HttpResponse(frames.jpeg(picture), "image/jpeg")

@@ -1,0 +1,120 @@
+"""Crew totals for managers, and single wearers for those who may see them."""
+
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from frontend import traces
+from frontend.forms.streams import CrewForm, StrainForm
+from frontend.views.base import Page, posted, site_view, submitted
+from frontend.window import Window, by_days
+from sitemonitor import access
+from sitemonitor.actions import setups, wearers
+from sitemonitor.api.crew_views import exported
+from sitemonitor.kpis import crews
+from sitemonitor.models import ModelSet, Reading, Role
+from sitemonitor.models.streams import Stream
+from sitemonitor.periods import hull
+from sitemonitor.teaching import recognizers
+
+MAX_SPELLS = 50
+# What a phone or a single IMU records.
+ONE_IMU = [f"imu_{sensor}{axis}" for sensor in "ag" for axis in "xyz"]
+
+
+def _wearer(page: Page, pk: int) -> Stream:
+    access.require_people(page.request.user, page.site)
+    return get_object_or_404(page.site.streams, pk=pk, kind=Stream.Kind.WEARABLE)
+
+
+def _window(page: Page, *of: Stream) -> Window:
+    """It opens on the latest day with samples."""
+    latest = Reading.objects.filter(stream__in=of, details__activities__0__isnull=False).order_by("start").last()
+    day = page.schedule.date_of(latest.details["activities"][-1][0]) if latest and latest.details else page.site.today()
+    window = by_days(page.schedule, page.request.GET, day)
+    if (window.last - window.first).days >= crews.MAX_DAYS:
+        raise BadRequest(f"Wearers' time is shown for up to {crews.MAX_DAYS} days.")
+    return window
+
+
+@never_cache
+@site_view(Role.MANAGER)
+def overview(page: Page) -> HttpResponse:
+    window = _window(page, *recognizers.streams_of(page.site))
+    active = ModelSet.active(page.site)
+    return page.render(
+        "sensors/crews.html",
+        window=window,
+        crews=[crews.of_crew(page.schedule, crew, window.period) for crew in page.site.crews.all()],
+        sees_people=access.sees_people(page.request.user, page.site),
+        least=crews.LEAST_WEARERS,
+        active=active,
+        model=recognizers.loaded(active, ONE_IMU),
+        strain_form=StrainForm(page.site, None),
+    )
+
+
+@site_view(Role.ADMIN)
+def edit(page: Page, pk: int | None = None) -> HttpResponse:
+    crew = get_object_or_404(page.site.crews, pk=pk) if pk else None
+    if crew and "delete" in page.request.POST:
+        with page.reporting(f"{crew} is deleted."):
+            setups.remove(crew)
+        return redirect(page.url("crews"))
+    title, form = str(crew or "New crew"), CrewForm(page.site, posted(page.request), instance=crew)
+    if submitted(form, form.save):
+        return redirect(page.url("crews"))
+    return page.render("sensors/crew_form.html", form=form, title=title, crew=crew)
+
+
+@require_POST
+@site_view(Role.ADMIN)
+def strains(page: Page) -> HttpResponse:
+    form = StrainForm(page.site, page.request.POST)
+    with page.reporting("The strenuous activities are saved."):
+        if "unmark" in page.request.POST:
+            page.site.strains.filter(activity=page.request.POST["unmark"].replace("\0", "")).delete()
+        elif not submitted(form, form.save):
+            raise ValidationError("Name an activity, and from how many minutes a spell of it is long.")
+    return page.back("crews")
+
+
+@require_POST
+@site_view(Role.MANAGER)
+def add_wearer(page: Page, pk: int) -> HttpResponse:
+    access.require_people(page.request.user, page.site)
+    return redirect(page.url("stream", wearers.add(get_object_or_404(page.site.crews, pk=pk)).pk))
+
+
+@never_cache
+@site_view(Role.MANAGER)
+def wearer(page: Page, pk: int) -> HttpResponse:
+    subject = _wearer(page, pk)
+    window = _window(page, subject)
+    spent = crews.of_wearer(page.schedule, subject, window.period)
+    bars = [(one.period, one.name) for one in spent.activities] if window.is_detailed else []
+    return page.render(
+        "sensors/wearer.html",
+        window=window,
+        wearer=subject,
+        rows=spent.rows(),
+        spells=[(one, traces.url(subject, one.period)) for one in spent.spells[:MAX_SPELLS]],
+        figure=bars and traces.lanes(page.site, [("", bars)], hull(period for period, _ in bars)),
+    )
+
+
+@site_view(Role.MANAGER)
+def export(page: Page, pk: int) -> HttpResponseBase:
+    return exported(_wearer(page, pk))
+
+
+@site_view(Role.MANAGER)
+def erase(page: Page, pk: int) -> HttpResponse:
+    subject = _wearer(page, pk)
+    if page.request.method != "POST":
+        return page.render("delete.html", subject=subject, kind="wearer", back=page.url("wearer", pk))
+    with page.reporting("The wearer is erased."):
+        wearers.erase(subject)
+    return redirect(page.url("crews"))

@@ -1,0 +1,72 @@
+"""What the machine's page and the evidence page show of a machine's streams."""
+
+from typing import Any
+
+from frontend import traces
+from frontend.formats import evidence_url
+from frontend.forms.streams import LONGEST_TRACE_S
+from frontend.views import clouds
+from frontend.views.base import Page
+from sitemonitor.models import Machine, State
+from sitemonitor.models.streams import Log, Stream
+from sitemonitor.periods import Period, union
+from sitemonitor.teaching import recognizers
+from sitemonitor.timeline import queries, samples, sources
+
+LATEST_S = 300
+MAX_LISTED = 20
+
+
+def traces_of(machine: Machine, period: Period) -> list[dict[str, Any]]:
+    view = period.clipped(Period(period.start_s, period.start_s + LONGEST_TRACE_S))
+    return [found for stream in machine.streams.all() if (found := _trace(stream, view))]
+
+
+def _trace(stream: Stream, view: Period) -> dict[str, Any] | None:
+    figure = traces.trace(stream, view)
+    shown = {"stream": stream, "figure": figure, "url": traces.url(stream, view)}
+    return shown | {"moment": clouds.moment_in(stream, view)} if figure else None
+
+
+def of_machine(page: Page, machine: Machine, spans: list[queries.Span], view: Period) -> dict[str, Any] | None:
+    logs = {stream: own for stream in machine.streams.all() if (own := list(samples.logs(stream, view)))}
+    if not logs:
+        return None
+    told = sources.told(machine, view)
+    disagreements = sources.disagreements(told, view)
+    rows: list[traces.Lane] = [("Counted from", _counted_from(page, spans))]
+    rows += [(name, [(s.period, State.Name(s.state).label) for s in seen.during(view)]) for name, seen in told]
+    rows += [("Sources disagree", [(one.period, "Disagreement") for one in disagreements])] * bool(disagreements)
+    doing = [(str(stream), [(a.period, a.name) for a in sources.activities(stream, view)]) for stream in logs]
+    doing = [lane for lane in doing if lane[1]]
+    ends = {stream: min(view.end_s, max(log.period.end_s for log in own)) for stream, own in logs.items()}
+    return {
+        "sources": traces.lanes(page.site, rows, view, machine),
+        "activities": doing and traces.lanes(page.site, doing, view, machine),
+        "notes": sorted({_note(stream, own[0]) for stream, own in logs.items()} - {""}),
+        "traces": [found for s, end_s in ends.items() if (found := _trace(s, Period(end_s - LATEST_S, end_s)))],
+        "compared": len(told) > 1,
+        "disagreement_count": len(disagreements),
+        "disagreements": [
+            (one, evidence_url(page.site, one.period.widened(2), machine=machine.pk))
+            for one in disagreements[:MAX_LISTED]
+        ],
+        "faults": [fault for stream in logs for fault in sources.faults(stream, view)][:MAX_LISTED],
+        "problems": [problem for stream in logs for problem in sources.problems(stream, view)],
+        "logs": [log for own in logs.values() for log in own][:MAX_LISTED],
+    }
+
+
+def _note(stream: Stream, log: Log) -> str:
+    """What the user should know of the model, such as that it has seen simulated machines only."""
+    model, _ = recognizers.choose(stream, list(log.channels))
+    return model.note if model else log.pairing.get("note", "")
+
+
+def _counted_from(page: Page, spans: list[queries.Span]) -> list[traces.Bar]:
+    cameras, streams = page.site.cameras.in_bulk(), page.site.streams.in_bulk()
+    periods: dict[str, list[Period]] = {}
+    for period, _, _, stream_id, camera_id in spans:
+        if source := streams.get(stream_id or 0) or cameras.get(camera_id or 0):
+            periods.setdefault(f"From {source}", []).append(period)
+    return [(period, name) for name, own in periods.items() for period in union(own)]

@@ -1,0 +1,177 @@
+"""Streams and their logs. A wearer's are shown only to those who may see single wearers."""
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+
+from frontend import traces
+from frontend.forms.streams import ClockForm, MappingForm, StreamForm, UploadForm
+from frontend.views import clouds
+from frontend.views.base import Page, posted, site_view, submitted
+from frontend.views.dashboards import paged
+from recognition.errors import BadInput
+from recognition.logs import reader
+from sitemonitor import access, storage
+from sitemonitor.actions import logs, setups, streams
+from sitemonitor.api.fields import visible
+from sitemonitor.models import Role
+from sitemonitor.models.streams import Log, Stream
+from sitemonitor.periods import Period
+from sitemonitor.teaching import recognizers
+from sitemonitor.timeline import sources
+
+FIRST_LOOK_S = 300
+MAX_LISTED = 12
+
+
+def own(page: Page, pk: int) -> Stream:
+    return get_object_or_404(visible(page.site.streams.all(), page.request.user), pk=pk)
+
+
+def _own_log(page: Page, pk: int) -> Log:
+    return get_object_or_404(visible(Log.objects.filter(stream__site=page.site), page.request.user), pk=pk)
+
+
+def _keeps(page: Page, stream: Stream) -> bool:
+    """Whether the user may set it up."""
+    return page.is_admin or stream.is_personal
+
+
+def _require_keeper(page: Page, stream: Stream) -> None:
+    if not _keeps(page, stream):
+        access.require(page.request.user, page.site, Role.ADMIN)
+
+
+def first_look(log: Log) -> Period:
+    return Period(
+        log.period.start_s, max(log.period.start_s + 1, min(log.period.end_s, log.period.start_s + FIRST_LOOK_S))
+    )
+
+
+@site_view(Role.VIEWER)
+def listing(page: Page) -> HttpResponse:
+    return page.render("sensors/streams.html", streams=page.site.streams.filter(crew=None).select_related("machine"))
+
+
+@site_view(Role.MANAGER)
+def edit(page: Page, pk: int | None = None) -> HttpResponse:
+    stream = own(page, pk) if pk else Stream(site=page.site)
+    _require_keeper(page, stream)
+    title = str(stream) if pk else "New stream"
+    form = StreamForm(page.site, posted(page.request), instance=stream)
+    if submitted(form, form.save):
+        return redirect(page.url("stream", form.instance.pk))
+    delete_url = pk and page.url("erase-wearer" if stream.is_personal else "delete-stream", pk)
+    return page.render("form.html", form=form, title=title, delete_url=delete_url)
+
+
+@site_view(Role.ADMIN)
+def remove(page: Page, pk: int) -> HttpResponse:
+    stream = get_object_or_404(page.site.streams, pk=pk, crew=None)
+    if page.request.method != "POST":
+        return page.render("delete.html", subject=stream, back=page.url("stream", pk))
+    with page.reporting(f"{stream} is deleted."):
+        setups.remove(stream)
+    return redirect(page.url("streams"))
+
+
+@never_cache
+@site_view(Role.VIEWER)
+def detail(page: Page, pk: int) -> HttpResponse:
+    stream, token = own(page, pk), ""
+    form = UploadForm(stream)
+    if "token" in page.request.POST:
+        _require_keeper(page, stream)
+        token = streams.renew_token(stream)
+    elif page.request.method == "POST":
+        access.require(page.request.user, page.site, Role.MANAGER)
+        form = UploadForm(stream, page.request.POST, page.request.FILES)
+        if log := _uploaded(page, stream, form):
+            return redirect(page.url("columns" if log.status == Log.Status.UNMAPPED else "log", log.pk))
+    model, problem = recognizers.choose(stream, list(stream.channels)) if stream.channels else (None, "")
+    return page.render(
+        "sensors/stream.html",
+        stream=stream,
+        form=form,
+        token=token,
+        keeps=_keeps(page, stream),
+        model=model,
+        problem=problem,
+        logs=paged(page, stream.logs.defer("activities", "checkpoint"), "logs"),
+    )
+
+
+def _uploaded(page: Page, stream: Stream, form: UploadForm) -> Log | None:
+    """Not in `submitted`'s transaction, which on SQLite would keep all writers waiting while a file is stored."""
+    if not form.is_valid():
+        return None
+    mapping: dict | None = None if stream.kind == Stream.Kind.MACHINE else {}
+    try:
+        log, new = logs.add(stream, user=page.request.user, mapping=mapping, **form.cleaned_data)
+    except ValidationError as error:
+        form.add_error(None, error.messages)
+        return None
+    if not new:
+        messages.info(page.request, "This file is already here, so nothing has changed.")
+    return log
+
+
+@site_view(Role.VIEWER)
+def log(page: Page, pk: int) -> HttpResponse:
+    subject = _own_log(page, pk)
+    stream, period, read = subject.stream, subject.period.widened(0.001), subject.fully_read
+    return page.render(
+        "sensors/log.html",
+        log=subject,
+        stream=stream,
+        keeps=_keeps(page, stream),
+        cycles=logs.cycles_in(subject).count(),
+        faults=sources.faults(stream, period)[:MAX_LISTED] if read else [],
+        problems=sources.problems(stream, period) if read else [],
+        figure=read and not subject.is_active and traces.trace(stream, first_look(subject)),
+        moment=read and clouds.moment_in(stream, period, clouds.asked_s(page)),
+        trace_url=traces.url(stream, first_look(subject)),
+    )
+
+
+@site_view(Role.MANAGER)
+def columns(page: Page, pk: int) -> HttpResponse:
+    subject = _own_log(page, pk)
+    if not subject.file or subject.stream.kind == Stream.Kind.LIDAR:
+        if page.request.method == "POST":
+            with page.reporting("It is queued to be read again."):
+                logs.read_as(subject, {}, subject.started_at)
+        return redirect(page.url("log", pk))
+    try:
+        with storage.local(subject.file) as path:
+            form = MappingForm(subject, reader.preview(path), posted(page.request))
+    except BadInput as error:
+        logs.refuse(subject, f"{subject}: {error}")
+        return redirect(page.url("log", pk))
+    if submitted(form, lambda: logs.read_as(subject, form.cleaned_data["mapping"], form.cleaned_data["started_at"])):
+        return redirect(page.url("log", pk))
+    return page.render("sensors/columns.html", log=subject, form=form)
+
+
+@site_view(Role.MANAGER)
+def clock(page: Page, pk: int) -> HttpResponse:
+    subject = _own_log(page, pk)
+    form = ClockForm(posted(page.request), initial={"clock_offset_s": subject.clock_offset_s})
+    if submitted(form, lambda: logs.set_clock(subject, form.cleaned_data["clock_offset_s"])):
+        return redirect(page.url("log", pk))
+    intro = "Its cycles, labels and corrections move with it. Leave it empty to have it estimated from a camera."
+    return page.render("form.html", form=form, title=f"Clock of {subject}", intro=intro)
+
+
+@site_view(Role.MANAGER)
+def delete_log(page: Page, pk: int) -> HttpResponse:
+    subject = _own_log(page, pk)
+    _require_keeper(page, subject.stream)
+    if page.request.method != "POST":
+        cycles = logs.cycles_in(subject).count()
+        return page.render("delete.html", subject=subject, kind="log", cycles=cycles, back=page.url("log", pk))
+    with page.reporting(f"{subject} is deleted."):
+        logs.delete(subject, with_history=True)
+    return redirect(page.url("stream", subject.stream_id))

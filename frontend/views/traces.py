@@ -1,0 +1,104 @@
+"""A stream's traces beside the video, labels drawn on them, and the models that learn from those."""
+
+from django.core.exceptions import ValidationError
+from django.db.models import F, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from frontend import traces
+from frontend.forms.streams import LONGEST_TRACE_S, LabelForm, TraceQuery
+from frontend.forms.teaching import MachineTrainForm, RecognizerFileForm, WearerTrainForm
+from frontend.views import clouds, streams
+from frontend.views.base import Page, site_view
+from frontend.views.review import playable
+from frontend.views.teaching import asked_of, models_of
+from sitemonitor import access
+from sitemonitor.evidence import footage
+from sitemonitor.models import Role, Site
+from sitemonitor.models.streams import Stream
+from sitemonitor.periods import Period
+from sitemonitor.teaching import jobs, labels, model_sets, recognizers
+from sitemonitor.teaching.split import MIN_FRAMES
+from sitemonitor.timeline import samples
+
+PHASES = ["digging", "swinging", "dumping", "returning", "levelling", "idle"]
+
+
+@site_view(Role.VIEWER)
+def trace(page: Page, pk: int) -> HttpResponse:
+    stream = streams.own(page, pk)
+    latest = stream.logs.filter(fully_read=True).order_by("start").last()
+    view = TraceQuery(page.request.GET).period() or (latest and streams.first_look(latest))
+    if not view:
+        return redirect(page.url("stream", pk))
+    labelling = page.is_admin and stream.kind != Stream.Kind.LIDAR
+    if page.request.method == "POST":
+        access.require(page.request.user, page.site, Role.ADMIN)
+        _label(page, stream, view)
+        return redirect(traces.url(stream, view))
+    drawn = [(label.period, label.activity) for label in labels.within(stream, view)]
+    figure = traces.trace(stream, view, [("Labels", drawn)] if labelling or drawn else [])
+    if figure and labelling:
+        figure["layout"] |= {"dragmode": "select", "selectdirection": "h"}
+    camera = next(iter(footage.cameras_on(stream.machine, view)), None) if stream.machine else None
+    start_s, length_s = view.start_s, view.seconds
+    views = {
+        "‹ Earlier": Period(start_s - length_s, start_s),
+        "Later ›": Period(view.end_s, view.end_s + length_s),
+        "Closer": Period(start_s, start_s + max(10, length_s / 3)),
+        "Wider": Period(start_s, start_s + min(LONGEST_TRACE_S, length_s * 3)),
+    }
+    return page.render(
+        "sensors/trace.html",
+        stream=stream,
+        period=view,
+        figure=figure,
+        moment=clouds.moment_in(stream, view),
+        parts=playable(camera, view),
+        links=[(name, traces.url(stream, other)) for name, other in views.items()],
+        form=LabelForm() if labelling else None,
+        names=sorted({*labels.names(recognizers.pupil_of(stream)), *([] if stream.is_personal else PHASES)}),
+    )
+
+
+def _label(page: Page, stream: Stream, view: Period) -> None:
+    do, form = page.request.POST.get("do"), LabelForm(page.request.POST)
+    with page.reporting("The labels are saved."):
+        if do == "camera":
+            for log in samples.logs(stream, view):
+                labels.from_camera(stream, log.period)
+        elif form.is_valid():
+            given = form.cleaned_data
+            span = Period(view.start_s + given["first"], view.start_s + given["last"])
+            labels.draw(stream, span, "" if do == "clear" else given["activity"])
+        else:
+            raise ValidationError([str(problem) for problems in form.errors.values() for problem in problems])
+
+
+@site_view(Role.ADMIN)
+def teach(page: Page, pk: int | None = None) -> HttpResponse:
+    """A machine's stream, or with no id all of the site's wearers."""
+    pupil: Stream | Site = get_object_or_404(page.site.streams, pk=pk, kind=Stream.Kind.MACHINE) if pk else page.site
+    if not pk:
+        access.require_people(page.request.user, page.site)
+    user = page.request.user
+    shown, done = asked_of(
+        page,
+        pupil,
+        {"train": MachineTrainForm if pk else WearerTrainForm, "model": RecognizerFileForm},
+        train=lambda form: jobs.train_recognizer(user, pupil, **form.cleaned_data),
+        model=lambda form: model_sets.upload(user, pupil, form.cleaned_data["model"]),
+    )
+    if done:
+        return done
+    labelled = labels.of(pupil).prefetch_related(None).order_by("activity")
+    return page.render(
+        "teaching/sensors.html",
+        stream=pupil if pk else None,
+        forms=shown,
+        count=labelled.count(),
+        least=MIN_FRAMES,
+        labelled=labelled.values_list("activity").annotate(seconds=Sum(F("end_s") - F("start_s"))),
+        streams=recognizers.streams_of(pupil).filter(logs__fully_read=True).distinct(),
+        **models_of(pupil),
+    )

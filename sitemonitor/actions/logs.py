@@ -1,0 +1,205 @@
+"""Takes in a stream's files, and moves and deletes its logs."""
+
+import hashlib
+import re
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from recognition.errors import BadInput
+from recognition.logs import reader
+from recognition.signals import Signals
+from sitemonitor import tasks
+from sitemonitor.actions import sign_offs
+from sitemonitor.errors import Conflict
+from sitemonitor.models import Cycle, Recording
+from sitemonitor.models.streams import CHUNK_S, Log, Stream
+from sitemonitor.periods import ALWAYS, DAY, EARLIEST, LATEST
+from sitemonitor.timeline import aligning, recount, stale
+
+Status = Log.Status
+MAX_BYTES = 4 * 1024**3
+NEEDS_START = "its times are elapsed ones, not dates. Say when it starts."
+
+
+def new(stream: Stream, **fields: Any) -> Log:
+    clock = Log.Clock.PERSON if stream.clock_offset_s else Log.Clock.UNCHECKED
+    return Log(stream=stream, clock_offset_s=stream.clock_offset_s, clock=clock, **fields)
+
+
+def origin_s(read: reader.Log, started_at: datetime | None) -> float:
+    if not len(read.signals) or not read.signals.channels:
+        raise BadInput("it holds no samples.")
+    if read.dated:
+        return 0
+    if started_at is None:
+        raise BadInput(NEEDS_START)
+    return started_at.timestamp() - float(read.signals.time[0])
+
+
+def check_times(signals: Signals, most_chunks: int) -> None:
+    if signals.time[0] < EARLIEST.timestamp() or signals.time[-1] > LATEST.timestamp():
+        raise BadInput(f"its times do not lie between {EARLIEST.year} and {LATEST.year}.")
+    if len(np.unique(signals.time // CHUNK_S)) > most_chunks:
+        raise BadInput(f"it has samples for more than {most_chunks * CHUNK_S / DAY:.0f} days. Send it in parts.")
+
+
+def add(
+    stream: Stream,
+    file: File,
+    user: Any,
+    started_at: datetime | None = None,
+    mapping: dict[str, Any] | None = None,
+    recording: Recording | None = None,
+) -> tuple[Log, bool]:
+    """The log and whether it is new. With no mapping, not even an empty one, it waits for one."""
+    if file.size > MAX_BYTES:
+        raise ValidationError(f"The file is larger than {MAX_BYTES / 1024**3:g} GiB.")
+    _check_pair(stream, recording)
+    digest, now = hashlib.sha256(), timezone.now()
+    for block in file.chunks():
+        digest.update(block)
+    name = str(file.name)[:255]
+    if stream.is_personal:
+        # A file may be named after its wearer. In the VTT-ConIoT layout, its name holds its label.
+        labelled = "".join(f" ({label}_user_0)" for label in re.findall(r"(activity_\d{1,3})_user_\d", name)[:1])
+        name = f"Upload of {now.astimezone(stream.site.zone):%Y-%m-%d %H:%M}{labelled}"
+    log = new(stream, name=name, sha256=digest.hexdigest(), uploaded_by=user, recording=recording)
+    log.status, log.start, log.end, log.started_at = Status.UNMAPPED, now, now, started_at
+    if same := _already_here(log):
+        return same, False
+    log.file.save(name, file, save=False)
+    try:
+        with transaction.atomic():
+            stream.site.lock()
+            if same := _already_here(log):
+                return same, False
+            # One that failed is of no more use, and the same file's new try must not stand beside it.
+            stream.logs.filter(sha256=log.sha256, fully_read=False).delete()
+            log.save()
+            if mapping is not None:
+                read_as(log, mapping, started_at)
+    finally:
+        if not Log.objects.filter(file=log.file.name).exists():
+            log.file.delete(save=False)
+    return log, True
+
+
+def _check_pair(stream: Stream, recording: Recording | None) -> None:
+    if (stream.kind == Stream.Kind.LIDAR) != bool(recording):
+        raise ValidationError({"recording": "Point clouds need the recording beside them, and other logs take none."})
+    if recording and recording.camera.site_id != stream.site_id:
+        raise ValidationError({"recording": "This belongs to another site."})
+    if recording and (recording.live or recording.footage_removed_at):
+        raise ValidationError({"recording": "Point clouds need an uploaded video that is still here."})
+
+
+def _already_here(log: Log) -> Log | None:
+    """Refuses the same samples at a second time, where they would be paid for twice, or for a second person."""
+    stream = log.stream
+    kin = Q(stream__site=stream.site, stream__crew__isnull=False) if stream.crew else Q(stream__machine=stream.machine)
+    used = Q(fully_read=True) | Q(status__in=Log.ACTIVE)
+    copies = Log.objects.filter(kin, used, sha256=log.sha256).exclude(pk=log.pk)
+    for other in copies:
+        dated = other.fully_read and not other.origin_s
+        moved = log.started_at and other.started_at not in (None, log.started_at) and not dated
+        if moved or other.recording != log.recording:
+            start = (other.started_at or other.start).astimezone(stream.site.zone)
+            raise Conflict(
+                f"This file is already here as “{other}”, starting {start:%Y-%m-%d %H:%M:%S}. "
+                "If that time is wrong, change it on that log."
+            )
+        if stream.crew and other.stream != stream:
+            raise Conflict(f"This file is already here, as {other.stream}'s.")
+    return copies.filter(stream=stream).first()
+
+
+@transaction.atomic
+def read_as(log: Log, mapping: dict[str, Any], started_at: datetime | None) -> None:
+    """Reads the file, or reads it again. Its figures stand until the new reading is complete."""
+    _check_free(_locked(log))
+    if not log.file:
+        raise Conflict("Pushed samples have no file to read again.")
+    log.mapping, log.started_at = mapping, started_at
+    if same := _already_here(log):
+        raise Conflict(f"This file is already here as “{same}”.")
+    log.progress, log.checkpoint, log.heartbeat = 0, {}, timezone.now()
+    log.save()
+    queue(log)
+
+
+def refuse(log: Log, error: str) -> None:
+    Log.objects.filter(pk=log.pk, status=Status.UNMAPPED).update(status=Status.FAILED, error=error)
+
+
+def queue(log: Log) -> None:
+    """Not before its heartbeat, which a count of pushes sets ahead to keep the next count off for a while."""
+    now = timezone.now()
+    log.status, log.error, log.attempts, log.heartbeat = Status.QUEUED, "", 0, max(now, log.heartbeat)
+    log.ticket += 1
+    log.save(update_fields=["status", "error", "attempts", "heartbeat", "ticket"])
+    tasks.queue("read_log", log.pk, log.ticket, after_s=(log.heartbeat - now).total_seconds())
+
+
+def sweep(silent_since: datetime) -> None:
+    silent = Log.objects.filter(status__in=Log.ACTIVE, heartbeat__lte=silent_since)
+    for log_id, ticket in silent.order_by("pk").values_list("pk", "ticket"):
+        Log.objects.filter(pk=log_id).update(heartbeat=timezone.now())
+        tasks.queue("read_log", log_id, ticket)
+
+
+def _locked(log: Log) -> Log:
+    log.stream.site.lock()
+    log.refresh_from_db()
+    return log
+
+
+def _check_free(log: Log) -> None:
+    if log.is_active and log.file:
+        raise Conflict(f"“{log}” is being read. Wait for that.")
+    if log.fully_read and log.stream.machine_id and (sign_off := sign_offs.holding(log)):
+        raise Conflict(f"“{log}” is evidence for {sign_off}, which is signed off. Reopen that first.")
+
+
+@transaction.atomic
+def set_clock(log: Log, clock_offset_s: float | None) -> None:
+    """With no offset, it is estimated again."""
+    _check_free(_locked(log))
+    if clock_offset_s is None:
+        Log.objects.filter(pk=log.pk).update(clock=Log.Clock.UNCHECKED, compared_s=0)
+        if log.stream.machine_id:
+            aligning.ask(log.stream.machine_id, log.period)
+    else:
+        aligning.move(log, clock_offset_s, Log.Clock.PERSON)
+    recount.soon(log.stream.site, log.period)
+
+
+@transaction.atomic
+def apply_clock(stream: Stream) -> None:
+    """To all of its logs but those that are signed off."""
+    stream.site.lock()
+    for log in stream.logs.all():
+        if not (log.fully_read and stream.machine_id and sign_offs.holding(log)):
+            aligning.move(log, stream.clock_offset_s, Log.Clock.PERSON)
+    recount.soon(stream.site, ALWAYS)
+
+
+def cycles_in(log: Log) -> QuerySet[Cycle]:
+    counted = Cycle.objects.filter(machine=log.stream.machine_id or 0, stream=log.stream, kind=Cycle.Kind.COUNTED)
+    return counted.filter(dump_at__range=(log.start, log.end))
+
+
+@transaction.atomic
+def delete(log: Log, with_history: bool) -> None:
+    _check_free(_locked(log))
+    if log.fully_read and not with_history:
+        raise Conflict(f"Deleting “{log}” removes what was counted from it from the figures. Confirm that to go on.")
+    stale.log(log)
+    recount.soon(log.stream.site, log.period)
+    log.delete()

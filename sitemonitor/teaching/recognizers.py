@@ -1,0 +1,55 @@
+"""Which model says what a stream's samples show."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from django.db.models import QuerySet
+from django.db.models.fields.files import FieldFile
+
+from recognition.errors import BadInput
+from recognition.sensors.recognizer import Recognizer, shipped_for
+from sitemonitor import storage
+from sitemonitor.models import ModelSet, Site
+from sitemonitor.models.streams import Stream
+
+NO_IMU = "No acceleration with gravity was recorded. Record the accelerometer and the gyroscope."
+
+
+def pupil_of(stream: Stream) -> Stream | Site:
+    return stream.site if stream.is_personal else stream
+
+
+def streams_of(pupil: Stream | Site) -> QuerySet[Stream]:
+    if isinstance(pupil, Site):
+        return pupil.streams.filter(kind=Stream.Kind.WEARABLE)
+    return Stream.objects.filter(pk=pupil.pk)
+
+
+@lru_cache(8)
+def _loaded(file: FieldFile) -> Recognizer:
+    with storage.local(file) as path:
+        return Recognizer.load(path)
+
+
+def kind_for(models: ModelSet) -> str:
+    return "wearable" if models.wearers_of_id else "machine"
+
+
+def loaded(models: ModelSet, channels: Sequence[str]) -> Recognizer | None:
+    return _loaded(models.recognizer) if models.recognizer else shipped_for(channels)
+
+
+def of(models: ModelSet, channels: Sequence[str]) -> tuple[Recognizer | None, str]:
+    """The recognizer for these channels, or why there is none. A machine needs none, so that is no problem."""
+    try:
+        model = loaded(models, channels)
+    except BadInput as error:
+        return None, f"“{models}” cannot be used: {error}."
+    if model is None or model.kind != kind_for(models):
+        return None, NO_IMU if models.wearers_of_id else ""
+    lacking = model.lacks(channels)
+    return (None, lacking) if lacking else (model, "")
+
+
+def choose(stream: Stream, channels: Sequence[str]) -> tuple[Recognizer | None, str]:
+    return of(ModelSet.active(pupil_of(stream)), channels)

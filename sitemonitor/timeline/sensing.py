@@ -1,0 +1,104 @@
+"""Reads an hour of a stream: its work, and in `details` its activities, fuel and faults."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from recognition.activities import LONGEST_CARRY_S, Activity, work_from
+from recognition.cycles.results import Work
+from recognition.cycles.rules import MAX_IDLE_S, Rules
+from recognition.errors import BadInput
+from recognition.logs import faults
+from recognition.sensors import decoder, fuel, joints, recognizer
+from recognition.signals import MAX_GAP_S, Signals
+from sitemonitor.models import Source
+from sitemonitor.models.streams import Stream
+from sitemonitor.periods import Period, union
+from sitemonitor.teaching import recognizers
+from sitemonitor.timeline import samples
+from sitemonitor.timeline.merging import Rank
+
+BACK_S = max(decoder.BACK_S, recognizer.BACK_S + LONGEST_CARRY_S, faults.REACH_S)
+AHEAD_S = max(decoder.AHEAD_S, recognizer.AHEAD_S + MAX_IDLE_S, faults.REACH_S)
+FUEL_STEP_S = 10
+MAX_FAULTS = 50
+FAILED = "This hour could not be read, for an internal error; the server's log has the details."
+Details = dict[str, Any]
+logger = logging.getLogger(__name__)
+
+
+def read(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]:
+    """An hour that cannot be read is unseen and says so: the rest of the site's counting must not wait for it."""
+    try:
+        return (_point_clouds if stream.kind == Stream.Kind.LIDAR else _sensors)(stream, hour, rules)
+    except BadInput as error:
+        return Work(), {"problem": f"This hour could not be read: {error}."}
+    except (ArithmeticError, LookupError, ValueError):
+        logger.exception("Reading stream %s at %s failed", stream.pk, hour.start)
+        return Work(), {"problem": FAILED}
+
+
+def _context(hour: Period, rules: Rules) -> Period:
+    return Period(hour.start_s - LONGEST_CARRY_S, hour.end_s + rules.idle_s)
+
+
+def _sensors(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]:
+    reach = Period(hour.start_s - BACK_S, hour.end_s + AHEAD_S)
+    raw, units = samples.between(stream, reach), samples.units(stream, reach)
+    if not len(raw.between(hour.start_s - MAX_GAP_S, hour.end_s + MAX_GAP_S)):
+        return Work(), {}
+    if found := faults.faults(raw, units):
+        raw = faults.without_faults(raw, units)
+    model, problem = recognizers.choose(stream, list(raw.channels))
+    context = _context(hour, rules)
+    activities = model(raw, context.start_s, context.end_s) if model else []
+    details = {"activities": _within(activities, hour), "faults": _faults(found, hour), "problem": problem}
+    named = f"{model.method}:{model.fingerprint}" if model else ""
+    if stream.is_personal:
+        return Work(), details | {"read_with": named}
+    work, details["fuel"] = decoder.decode(raw, hour.start_s, hour.end_s, rules), _fuel(raw, hour)
+    if decoder.has_arm(raw.channels):
+        whole_arm = set(joints.arm_channels(raw.channels)) <= set(raw.channels)
+        return work, details | {"rank": Rank.JOINTS if whole_arm else Rank.ACTIVITIES}
+    work = work_from(activities, hour.start_s, hour.end_s, rules.idle_s)
+    work.states = decoder.with_engine(work.states, raw)
+    return work, details | {"read_with": named}
+
+
+def _point_clouds(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]:
+    context, logs = _context(hour, rules), list(samples.logs(stream, _context(hour, rules)))
+    activities = [
+        Activity(part.start_s, part.end_s, name)
+        for number, log in enumerate(logs)
+        for start_s, end_s, name in log.activities
+        if (span := Period(start_s + log.shift_s, end_s + log.shift_s)).overlaps(context)
+        for part in span.without(earlier.period for earlier in logs[:number])
+    ]
+    activities.sort(key=lambda one: one.start_s)
+    details = {"activities": _within(activities, hour), "read_with": logs[0].read_with if logs else ""}
+    return work_from(activities, hour.start_s, hour.end_s, rules.idle_s), details | {"source": Source.LIDAR}
+
+
+def _within(activities: Iterable[Activity], hour: Period) -> list[tuple[float, float, str]]:
+    spans = ((Period(one.start_s, one.end_s).clipped(hour), one.activity) for one in activities)
+    return [(round(span.start_s, 3), round(span.end_s, 3), name) for span, name in spans if span.seconds]
+
+
+def _faults(found: Iterable[faults.Fault], hour: Period) -> list[tuple[float, float, str, str]]:
+    """Those that lie close together are listed as one."""
+    spans: dict[tuple[str, str], list[Period]] = {}
+    for fault in found:
+        if fault.start_s < hour.end_s and fault.end_s >= hour.start_s:
+            spans.setdefault((fault.channel, fault.kind), []).append(Period(fault.start_s, fault.end_s + MAX_GAP_S))
+    return [
+        (max(span.start_s, hour.start_s), min(span.end_s - MAX_GAP_S, hour.end_s), *what)
+        for what, own in spans.items()
+        for span in union(own)[:MAX_FAULTS]
+    ]
+
+
+def _fuel(raw: Signals, hour: Period) -> list[float | None]:
+    """The litres of each step of the hour."""
+    if "fuel_rate" not in raw.channels:
+        return []
+    return [fuel.litres(raw, at, at + FUEL_STEP_S) for at in range(int(hour.start_s), int(hour.end_s), FUEL_STEP_S)]

@@ -1,0 +1,87 @@
+"""What each of a machine's sources said by itself, and where they disagree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+
+from django.db.models import QuerySet
+
+from sitemonitor.models import Machine, Reading, State
+from sitemonitor.models.streams import Stream
+from sitemonitor.periods import HOUR, Period, moment, union
+from sitemonitor.timeline import readings
+from sitemonitor.timeline.merging import Timeline, accounts
+
+# Two sources put the start of a stop a few seconds apart.
+LEAST_DISAGREEMENT_S = 20.0
+
+
+@dataclass(frozen=True)
+class Doing:
+    stream: Stream
+    period: Period
+    name: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    stream: Stream
+    period: Period
+    channel: str
+    kind: str
+
+
+@dataclass(frozen=True, order=True)
+class Disagreement:
+    period: Period
+    # The first saw a dump, or work, and the second saw none.
+    about_dump: bool
+    saw: str
+    did_not: str
+
+
+def hours(rows: QuerySet[Reading], period: Period) -> QuerySet[Reading]:
+    return rows.filter(start__gt=moment(period.start_s - HOUR), start__lt=period.end).order_by("start")
+
+
+def _spans(stream: Stream, period: Period, key: str) -> Iterator[tuple[tuple[str, ...], Period]]:
+    """Joined across the hours' ends."""
+    found: dict[tuple[str, ...], list[Period]] = {}
+    for listed in hours(stream.readings.all(), period).values_list(f"details__{key}", flat=True):
+        for start_s, end_s, *what in listed or []:
+            if start_s < period.end_s and end_s > period.start_s:
+                found.setdefault(tuple(what), []).append(Period(start_s, end_s).clipped(period))
+    return ((what, span) for what, spans in found.items() for span in union(spans))
+
+
+def activities(stream: Stream, period: Period) -> list[Doing]:
+    found = (Doing(stream, span, *what) for what, span in _spans(stream, period, "activities"))
+    return sorted(found, key=lambda one: one.period)
+
+
+def faults(stream: Stream, period: Period) -> list[Fault]:
+    found = (Fault(stream, span, *what) for what, span in _spans(stream, period, "faults"))
+    return sorted(found, key=lambda one: one.period)
+
+
+def problems(stream: Stream, period: Period) -> list[str]:
+    return sorted(set(filter(None, hours(stream.readings.all(), period).values_list("details__problem", flat=True))))
+
+
+def told(machine: Machine, period: Period) -> list[tuple[str, Timeline]]:
+    """Each source's name and account, the first in rank first."""
+    rows = list(hours(machine.readings.exclude(work=""), period.widened(60)).select_related("camera", "stream"))
+    names = {readings.witness(row): str(row.camera or row.stream) for row in rows}
+    found = accounts((readings.witness(row), readings.loads(row.work)) for row in rows)
+    return [(names[witness], account) for witness, account in found.items() if account.stretches]
+
+
+def disagreements(accounts: list[tuple[str, Timeline]], period: Period) -> list[Disagreement]:
+    found = []
+    for (name, one), (other_name, other) in permutations(accounts, 2):
+        missed = (dump for dump in one.counted() if other.has_clear_view(dump.at) and not other.has(dump))
+        found += [Disagreement(Period(d.cycle.start_s, d.cycle.end_s), True, name, other_name) for d in missed]
+        for spell in one.spells(State.Name.WORKING):
+            still = union(s.period.clipped(spell) for s in other.during(spell) if s.state != State.Name.WORKING)
+            found += [Disagreement(s, False, name, other_name) for s in still if s.seconds >= LEAST_DISAGREEMENT_S]
+    return sorted(one for one in found if one.period.overlaps(period))

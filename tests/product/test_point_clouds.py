@@ -1,0 +1,52 @@
+"""A zip of point clouds beside a recording, to activities on the machine's timeline."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from recognition.simulation.sites import STARTED_AT
+from sitemonitor.models import Recording
+from tests.product.helpers import at, iso, make_stream, settle
+from tests.product.matrix.sensors import two_clouds
+from tests.product.scans import SCAN_S, scanned
+from workers import point_clouds
+
+START_S = STARTED_AT.timestamp()
+SPAN = {"from": iso(START_S - 3600), "to": iso(START_S + 3600)}
+
+
+@pytest.fixture
+def beside(api, camera, tmp_path_factory):
+    """A recording that shows the camera nothing, as at night, and the zip of its point clouds."""
+    video, archive = scanned(tmp_path_factory.getbasetemp())
+    with video.open("rb") as file:
+        made = api.post("/api/v1/recordings/", {"camera": camera.pk, "started_at": iso(START_S), "file": file}).json()
+    Recording.objects.update(status="done")
+    return Recording.objects.get(pk=made["id"]), archive
+
+
+def test_activities_join_the_timeline_and_move_with_the_video(api, admin_client, site, machine, beside, monkeypatch):
+    monkeypatch.setattr(point_clouds, "PART_S", SCAN_S * 0.6)
+    (recording, archive), stream = beside, make_stream(machine, channels=(), kind="lidar")
+    with archive.open("rb") as file:
+        log = api.upload(stream, file, recording=recording.pk)
+    assert log["status"] == "done", log["error"]
+    assert (log["pairing"]["missing_frames"], log["pairing"]["offset_s"]) == (1, pytest.approx(0, abs=1))
+    found, row = api.rows("activities", **SPAN), api.kpis(machine, **SPAN)
+    assert sum(at(one["end"]) - at(one["start"]) for one in found) == pytest.approx(SCAN_S, abs=2)
+    assert row["working_s"] + row["idle_s"] == pytest.approx(SCAN_S, abs=2)
+    page = admin_client.get(f"/sites/{site.pk}/machines/{machine.pk}/").text
+    assert "simulated" in page and f"logs/{log['id']}/cloud.jpg" in page
+
+    api.change("recordings", recording, started_at=iso(START_S + 100))
+    settle(site)
+    assert at(api.rows("activities", **SPAN)[0]["start"]) == pytest.approx(at(found[0]["start"]) + 100)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(two_clouds(), "do not overlap"), (two_clouds()[:-99], "damaged")], ids=["apart", "cut"]
+)
+def test_what_cannot_be_paired_is_told_why(api, machine, beside, content, cause):
+    stream = make_stream(machine, channels=(), kind="lidar")
+    assert "recording" in api.upload(stream, SimpleUploadedFile("scans.zip", content), 400)
+    log = api.upload(stream, SimpleUploadedFile("scans.zip", content), recording=beside[0].pk)
+    assert log["status"] == "failed" and log["error"].startswith("scans.zip: ") and cause in log["error"]

@@ -1,0 +1,169 @@
+"""Reads a log into stored samples, or takes up what was pushed, and has it counted."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from recognition.errors import BadInput
+from recognition.logs import reader
+from recognition.logs.channels import unit_of
+from sitemonitor import storage, tasks
+from sitemonitor.actions import logs
+from sitemonitor.models import Recording
+from sitemonitor.models.crews import MAX_ACTIVITY_CHARS
+from sitemonitor.models.streams import Label, Log, LogChunk, Stream
+from sitemonitor.periods import moment
+from sitemonitor.teaching import recognizers
+from sitemonitor.timeline import samples, stale
+from sitemonitor.timeline.recount import Backlog
+from workers import point_clouds
+from workers.analysis import MAX_ATTEMPTS, Superseded
+
+Status = Log.Status
+MAX_CHUNKS = 45_000  # two months
+READ = 0.9  # the progress at which the file is stored, and counting is left
+# After pushes are counted, the next count waits this many times as long as that took, within these seconds.
+REST, REST_S = 10, (3, 30)
+logger = logging.getLogger(__name__)
+
+
+def work_on(log_id: int, ticket: int, seconds: float) -> None:
+    due = Log.objects.filter(pk=log_id, ticket=ticket, status__in=Log.ACTIVE)
+    if not due.update(status=Status.RUNNING, ticket=ticket + 1, attempts=F("attempts") + 1, heartbeat=timezone.now()):
+        return
+    log = Log.objects.select_related("stream__site").get(pk=log_id)
+    log.ticket = ticket + 1
+    with suppress(Superseded):
+        if log.attempts > MAX_ATTEMPTS:
+            cause = log.error or "the worker stopped while reading it"
+            update(log, status=Status.FAILED, error=f"Gave up after {MAX_ATTEMPTS} tries: {cause}")
+        elif not _attempt(log, seconds):
+            tasks.queue("read_log", log.pk, log.ticket)
+
+
+def _attempt(log: Log, seconds: float) -> bool:
+    """Whether the log needs no more work."""
+    try:
+        began_s = time.process_time()
+        if log.pushed_on:
+            _take_up(log)
+        elif log.progress < READ:
+            (_read_clouds if log.stream.kind == Stream.Kind.LIDAR else _read)(log)
+        if (log.file and log.progress < READ) or not Backlog(log.stream.site, log.period).work(seconds):
+            update(log, attempts=0)
+            return False
+        _finish(log, time.process_time() - began_s)
+    except BadInput as error:
+        update(log, status=Status.FAILED, error=f"{log}: {error}")
+    except Superseded:
+        raise
+    except Exception as error:
+        logger.exception("Reading log %s failed", log.pk)
+        update(log, error=f"an internal error ({type(error).__name__}); the server's log has the details")
+        return False
+    return True
+
+
+def update(log: Log, **fields: Any) -> None:
+    fields = {"heartbeat": timezone.now(), **fields}
+    if not Log.objects.filter(pk=log.pk, ticket=log.ticket, status=Status.RUNNING).update(**fields):
+        raise Superseded
+    for name, value in fields.items():
+        setattr(log, name, value)
+
+
+def _locked(log: Log) -> Log:
+    """With what pushes and people may have changed meanwhile."""
+    log.stream.site.lock()
+    update(log)
+    log.refresh_from_db(fields=["uncounted", "clock_offset_s", "start", "end"])
+    return log
+
+
+@transaction.atomic
+def _take_up(log: Log) -> None:
+    stale.log(_locked(log), log.uncounted)
+    update(log, uncounted=[])
+
+
+@transaction.atomic
+def _finish(log: Log, spent_s: float) -> None:
+    rest = timedelta(seconds=min(max(REST * spent_s, REST_S[0]), REST_S[1]) if log.pushed_on else 0)
+    update(_locked(log), status=Status.DONE, progress=1, error="", heartbeat=timezone.now() + rest)
+    if log.uncounted:
+        logs.queue(log)
+
+
+def _read(log: Log) -> None:
+    stream = log.stream
+    with storage.local(log.file) as path:
+        read = _as_mapped(log, path)
+    origin_s = logs.origin_s(read, log.started_at)
+    logs.check_times(read.signals.shifted(origin_s), MAX_CHUNKS)
+    if stream.is_personal and (problem := recognizers.choose(stream, list(read.signals.channels))[1]):
+        raise BadInput(problem)
+    update(log, progress=READ / 2)
+    chunks = [LogChunk(log=log, number=number, data=part.to_bytes()) for number, part in samples.cut(read.signals)]
+    with transaction.atomic():
+        stale.log(_locked(log))
+        log.chunks.all().delete()
+        LogChunk.objects.bulk_create(chunks, batch_size=50)
+        _keep_labels(log, read)
+        _store(log, origin_s, *read.signals.time[[0, -1]], channels=read.units, warnings=read.warnings)
+        remembered = {"mapping": log.mapping} if log.mapping.get("columns") else {}
+        channels = read.units | Stream.objects.get(pk=stream.pk).channels
+        Stream.objects.filter(pk=stream.pk).update(channels=channels, **remembered)
+
+
+def _read_clouds(log: Log) -> None:
+    done = point_clouds.Progress(**log.checkpoint)
+    point_clouds.read_on(log, done, lambda _: update(log))
+    if not done.is_complete:
+        return update(log, checkpoint=asdict(done), progress=READ * done.until_s / done.duration_s)
+    with transaction.atomic():
+        stale.log(_locked(log))
+        if not (video := Recording.objects.filter(point_clouds=log).first()):
+            raise BadInput(point_clouds.NO_VIDEO)
+        found = {"activities": done.activities, "warnings": done.warnings, "read_with": done.read_with}
+        _store(log, video.period.start_s, 0, done.duration_s, pairing=done.pairing(), **found)
+        update(log, checkpoint={})
+
+
+def _store(log: Log, origin_s: float, first_s: float, last_s: float, **fields: Any) -> None:
+    """Makes what was read count. Its times are on the log's own clock."""
+    if log.fully_read and (shift := timedelta(seconds=origin_s - log.origin_s)):
+        log.corrections.update(at=F("at") + shift, until=F("until") + shift)
+    start, end = (moment(origin_s + log.clock_offset_s + at) for at in (first_s, last_s))
+    update(log, origin_s=origin_s, start=start, end=end, fully_read=True, progress=READ, compared_s=0, **fields)
+    stale.log(log)
+
+
+def _as_mapped(log: Log, path: Path) -> reader.Log:
+    """What is not given is as in the stream's latest mapping, where that fits the file, or else as the file says."""
+    stream, seen = log.stream, reader.preview(path)
+    fits = set(stream.mapping.get("columns", {}).values()) <= set(seen.headers)
+    mapping = log.mapping if log.mapping.get("columns") or not fits else stream.mapping | log.mapping
+    only, given = mapping.get("only", False), mapping.get("columns", {})
+    columns = (dict.fromkeys(seen.guessed, "") if only else seen.guessed) | given
+    units = {name: unit for name, unit in stream.channels.items() if columns.get(name) and unit}
+    units = {name: unit for name, unit in units.items() if not unit_of(columns[name], name)} | mapping.get("units", {})
+    options = {"day_first": mapping.get("day_first"), "others": not only, "name": log.name}
+    return reader.read_log(path, columns if only else given, units, stream.site.zone, **options)
+
+
+def _keep_labels(log: Log, read: reader.Log) -> None:
+    """A file's labels do not overrule those that were made here."""
+    if not log.labels.exclude(origin=Label.Origin.FILE).exists():
+        log.labels.all().delete()
+        Label.objects.bulk_create(
+            Label(log=log, start_s=a.start_s, end_s=a.end_s, activity=a.activity[:MAX_ACTIVITY_CHARS], origin="file")
+            for a in read.labels
+        )

@@ -1,0 +1,54 @@
+"""Labelled samples as logs to learn from, and a recognizer's score on them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from recognition.activities import Activity
+from recognition.evaluation.logs import score_activities
+from recognition.evaluation.report import Report
+from recognition.logs import reader
+from sitemonitor.models import Camera, ModelSet
+from sitemonitor.models.streams import Label
+from sitemonitor.periods import hull
+from sitemonitor.teaching import labels, recognizers
+from sitemonitor.teaching.split import is_new
+from sitemonitor.timeline import samples, sensing
+from workers.teaching.running import Run
+
+
+def as_logs(labelled: Sequence[Label]) -> Iterator[reader.Log]:
+    """The labels are in the order of their logs and times."""
+    for log, group in groupby(labelled, lambda label: label.log):
+        own = list(group)
+        reach = hull(label.period for label in own).widened(sensing.BACK_S).clipped(log.period.widened(1))
+        activities = [Activity(label.period.start_s, label.period.end_s, label.activity) for label in own]
+        yield reader.Log(samples.between(log.stream, reach), True, log.channels, activities)
+
+
+def compare(run: Run, old: ModelSet, new: ModelSet, done: float) -> dict[str, Any]:
+    assert not isinstance(pupil := new.pupil, Camera)
+    kept_out = [label for label in labels.of(pupil) if is_new(label, old.learned) and is_new(label, new.learned)]
+    sides, count = {"old": (old, Report()), "new": (new, Report())}, len({label.log for label in kept_out})
+    for number, log in enumerate(as_logs(kept_out)):
+        run.report(done + (1 - done) * number / count, "Comparing on labels that were kept out")
+        for models, report in sides.values():
+            model, _ = recognizers.of(models, list(log.signals.channels))
+            found = model(log.signals, log.labels[0].start_s, log.labels[-1].end_s) if model else []
+            score_activities(report, log.labels, found)
+    sources = sorted({label.source for label in kept_out})
+    return {name: _scores(report) for name, (_, report) in sides.items()} | {
+        "seconds": sum(label.end_s - label.start_s for label in kept_out),
+        "sources": sources,
+        "whole": not set(sources) & set(new.learned),
+    }
+
+
+def _scores(report: Report) -> dict[str, Any]:
+    labelled = {name: tally for name, tally in report.tallies.items() if tally.right + tally.missed}
+    right, errors = (sum(getattr(tally, part) for tally in labelled.values()) for part in ("right", "missed"))
+    return {
+        "errors": errors,
+        "right": right / (right + errors) if labelled else None,
+        "scores": {name: tally.as_json() for name, tally in labelled.items()},
+    }
