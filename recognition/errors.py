@@ -9,7 +9,7 @@ class BadInput(Exception):
 
 
 @contextmanager
-def naming(file: Path) -> Iterator[None]:
+def naming(file: Path | str) -> Iterator[None]:
     """Put the file's name before the cause."""
     try:
         yield

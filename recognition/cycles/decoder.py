@@ -23,11 +23,17 @@ def look_ahead_s(rules: Rules) -> float:
     return max(rules.idle_s + MAX_GAP_S, AHEAD_S + 2 * rhythm.NEAR_S + 2) + MAX_GAP_S
 
 
-def decode(signals: Signals, start: float, end: float, rules: Rules = DEFAULT_RULES, networks: Sequence[str] = ("rhythm",)) -> Work:
+def decode(
+    signals: Signals, start: float, end: float, rules: Rules = DEFAULT_RULES, networks: Sequence[str] = ("rhythm",)
+) -> Work:
     """Cycles that dump and abnormal bends that end in [start, end), and the states that tile it."""
     signals = signals.between(start - LOOK_BACK_S, end + look_ahead_s(rules))
     signals = signals.take(signals["far"] != 1)
-    found = paper.find(signals, rules) if rules.method == "paper" else rhythm.find(signals, rules, [shipped(job) for job in networks])
+    found = (
+        paper.find(signals, rules)
+        if rules.method == "paper"
+        else rhythm.find(signals, rules, [shipped(job) for job in networks])
+    )
     return Work(
         [replace(c, truck_arrived_s=truck_arrival(signals, c.dump_s)) for c in found.cycles if start <= c.dump_s < end],
         [span for span in found.abnormal if start <= span.end_s < end],

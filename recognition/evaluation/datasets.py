@@ -13,6 +13,7 @@ from recognition.evaluation import frame_folders
 from recognition.evaluation.pictures import score_photo
 from recognition.evaluation.report import Report
 from recognition.evaluation.videos import score_video
+from recognition.logs.kinds import is_log
 from recognition.training.photos import read_photos
 from recognition.video.sightings import Eyes
 
@@ -27,25 +28,35 @@ def tasks(path: Path, eyes: Eyes, rules: Rules, held_out: bool = False) -> Itera
         photos = read_photos([path])
         yield from (partial(score_photo, photo=photo, eyes=eyes) for photo in photos if photo.held_out or not held_out)
     elif videos := [
-        (f, f.with_suffix(TRUTH)) for f in sorted(path.iterdir() if path.is_dir() else [path]) if _has_truth(f)
+        (f, f.with_suffix(TRUTH)) for f in sorted(path.iterdir() if path.is_dir() else [path]) if has_truth(f)
     ]:
         yield from (
-            partial(_score_file, file=file, truth=_read_truth(truth), eyes=eyes, rules=rules) for file, truth in videos
+            partial(_score_file, file=file, truth=read_truth(truth), eyes=eyes, rules=rules) for file, truth in videos
         )
     elif folders := frame_folders.find(path):
         for folder, labels in folders:
             yield partial(_score_frames, folder=folder, truth=frame_folders.truth(labels), eyes=eyes, rules=rules)
     else:
-        raise BadInput(
-            f"{path}: holds no images/ with labels/, no video with a *{TRUTH}, and no labelled folders of frames"
-        )
+        kinds = f"no video with a *{TRUTH}, no labelled folders of frames, no activities.json and no sensor log"
+        raise BadInput(f"{path}: holds no images/ with labels/, {kinds}")
 
 
-def _has_truth(file: Path) -> bool:
+def holds_pictures(folder: Path) -> bool:
+    """Labelled pictures, videos or frames, whose labels must not be taken for sensor logs."""
+    videos = (file for file in folder.iterdir() if has_truth(file) and not is_log(file))
+    return (
+        (folder / "classes.txt").exists()
+        or (folder / "images").exists()
+        or any(videos)
+        or bool(frame_folders.find(folder))
+    )
+
+
+def has_truth(file: Path) -> bool:
     return file.is_file() and file.with_suffix(TRUTH).is_file()
 
 
-def _read_truth(file: Path) -> dict[str, Any]:
+def read_truth(file: Path) -> dict[str, Any]:
     try:
         truth: dict[str, Any] = json.loads(file.read_bytes())
         for machine in truth["machines"]:

@@ -32,8 +32,11 @@ class Report:
     errors: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     confidences: list[tuple[float, bool]] = field(default_factory=list)  # of each cycle found, and whether it is real
 
+    clips: list[bool] = field(default_factory=list)  # of each clip of one activity, whether it was named right
+
     def as_json(self) -> dict[str, Any]:
         return {
+            "overall": self._overall(),
             "scores": {name: tally.as_json() for name, tally in self.tallies.items()},
             "confusion": {true: dict(said) for true, said in self.confusion.items()},
             "median_errors": {
@@ -41,6 +44,20 @@ class Report:
             },
             "calibration": self._calibration(),
         }
+
+    def _overall(self) -> dict[str, float]:
+        """The share of moments and of clips that are right, and the mean F1 of the activities that were labelled."""
+        right, moments = (
+            sum(said[true] for true, said in self.confusion.items()),
+            sum(c.total() for c in self.confusion.values()),
+        )
+        scores = [self.tallies[true].as_json()["f1"] or 0 for true in self.confusion if true in self.tallies]
+        shares = {
+            "accuracy": (right, moments),
+            "clip_accuracy": (sum(self.clips), len(self.clips)),
+            "macro_f1": (sum(scores), len(scores)),
+        }
+        return {name: round(float(part / whole), 4) for name, (part, whole) in shares.items() if whole}
 
     def _calibration(self) -> list[dict[str, float]]:
         rows = np.array(self.confidences).reshape(-1, 2)

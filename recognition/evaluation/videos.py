@@ -25,11 +25,11 @@ def score_video(report: Report, truth: Mapping[str, Any], analysis: Analysis) ->
     )
     for i, true in enumerate(truth["machines"]):
         work = found[pairs[i]].decoder.work if i in pairs else Work()
-        _score_events(report, true, work, truth.get("blind_s", []))
+        score_events(report, true, work, truth.get("blind_s", []))
         if "idle_s" in true:
             _score_states(report, true["idle_s"], truth.get("blind_s", []), work, analysis.duration_s)
     for j in set(range(len(found))) - set(pairs.values()):
-        _score_events(report, {"dumps_s": []}, found[j].decoder.work, [])
+        score_events(report, {"dumps_s": []}, found[j].decoder.work, [])
 
 
 def _distance(point: Sequence[float] | None, box: np.ndarray) -> float:
@@ -47,7 +47,7 @@ def _covered(spans: Spans, times: np.ndarray, margin: float = 0) -> np.ndarray:
     return np.asarray(((times[:, None] >= edges[:, 0] - margin) & (times[:, None] < edges[:, 1] + margin)).any(1))
 
 
-def _score_events(report: Report, true: Mapping[str, Any], work: Work, blind: Spans) -> None:
+def score_events(report: Report, true: Mapping[str, Any], work: Work, blind: Spans) -> None:
     def tally(name: str, wanted: Sequence[float], said: Sequence[float]) -> dict[int, bool]:
         """For each scored event that was said, whether it is real."""
         pairs = match_times(wanted, said)

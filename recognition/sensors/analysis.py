@@ -7,12 +7,11 @@ from recognition.activities import Activity, work_from
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
 from recognition.errors import BadInput
-from recognition.logs.channels import imus
 from recognition.logs.faults import Fault, faults
 from recognition.logs.reader import Log
 from recognition.reports import as_rows, clock, work_json
 from recognition.sensors import decoder, fuel
-from recognition.sensors.recognizer import Recognizer, shipped_for, shipped_recognizer
+from recognition.sensors.recognizer import Recognizer
 from recognition.signals import Signals
 
 MAX_LISTED_FAULTS = 5
@@ -43,8 +42,6 @@ def analyze_log(log: Log, rules: Rules, recognizer: Recognizer | None = None) ->
     """Cycles and states come from the joints where they are logged, and else from a machine's activities."""
     raw = log.signals.shifted(-log.signals.time[0])
     duration_s, names = float(raw.time[-1]), set(raw.channels)
-    if recognizer is None and not decoder.has_arm(names):
-        recognizer = _stand_in(names, rules.method == "paper")
     if recognizer and (missing := recognizer.lacks(names)):
         raise BadInput(missing)
     activities = recognizer(raw, 0, duration_s) if recognizer else []
@@ -53,17 +50,6 @@ def analyze_log(log: Log, rules: Rules, recognizer: Recognizer | None = None) ->
     litres = fuel.litres(raw, 0, duration_s) if "fuel_rate" in names else None
     work = _work(raw, rules, activities) if not recognizer or recognizer.kind == "machine" else None
     return LogAnalysis(duration_s, work, activities, litres and round(litres, 3), found, warnings)
-
-
-def _stand_in(names: set[str], paper: bool) -> Recognizer | None:
-    if imus(names):  # also one that lacks a sensor, so that it is told which
-        return shipped_recognizer("geometry" if paper else "wearable")
-    if "engine_rpm" in names:
-        return shipped_for(names, paper)
-    raise BadInput(
-        f"no column is known as a cylinder, a joint angle or an IMU; it has {', '.join(sorted(names)[:12]) or 'none'}."
-        " Name them with --column, such as --column bucket_cylinder=HEADER"
-    )
 
 
 def _work(raw: Signals, rules: Rules, activities: list[Activity]) -> Work:

@@ -1,4 +1,4 @@
-"""A machine's log to its work, with no training: its joints go through the cameras' decoder, and its engine says off."""
+"""A machine's log to its work, with no training: its joints go through the cameras' decoder; its engine says off."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from recognition.sensors import joints, swings
 from recognition.sensors.grid import known
 from recognition.signals import MAX_GAP_S, Signals
 
-# With this much of a log before and after a period, the rest changes nothing. A dump shows seconds after it all the same.
+# With this much of a log before and after a period, the rest changes nothing. A dump shows within seconds.
 BACK_S = swings.BACK_S + decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
 AHEAD_S = max(MAX_IDLE_S, swings.AHEAD_S + swings.NEXT_DIG_S) + joints.AHEAD_S + 3 * joints.BLOCK_S + faults.REACH_S
 RUNNING_RPM = 50

@@ -71,7 +71,10 @@ def _posture(imu: np.ndarray, down: np.ndarray, how: np.ndarray) -> Iterator[np.
     """Where gravity points on the body, and the directions and shape of the motion."""
     up, forward, sideways = (how[:, part] for part in (wearing.UP, wearing.FORWARD, wearing.SIDEWAYS))
     sure = np.minimum(np.linalg.norm(up, axis=1, keepdims=True) / 0.7, 1)
-    up, forward, sideways = (v / np.linalg.norm(v, axis=1, keepdims=True).clip(least) for v, least in [(up, 0.7), (forward, 0.2), (sideways, 0.2)])  # fmt: skip
+    up, forward, sideways = (
+        v / np.linalg.norm(v, axis=1, keepdims=True).clip(least)
+        for v, least in [(up, 0.7), (forward, 0.2), (sideways, 0.2)]
+    )
     body = np.stack([up, forward, sideways, np.cross(up, forward), np.cross(up, sideways)], 1) * sure[..., None]
     yield from (sure, body @ down[..., None])
     shapes = []
@@ -90,7 +93,10 @@ def _surroundings(imu: np.ndarray, down: np.ndarray, usual: np.ndarray) -> Itera
     drift = np.sin(np.linspace(0, 2 * np.pi, count, dtype="f4")) / count  # the first half against the second
     yield from (strength.mean(1), dip.mean(1), imu[:, PRESSURE] @ drift)
     changes = [strength.std(1), dip.std(1), np.linalg.norm(field.std(-1), axis=1), strength @ drift, dip @ drift]
-    changes += [np.linalg.norm(field @ drift, axis=1), _along(down, imu[:, ROTATION]) @ np.hanning(count).astype("f4") / count]  # fmt: skip
+    changes += [
+        np.linalg.norm(field @ drift, axis=1),
+        _along(down, imu[:, ROTATION]) @ np.hanning(count).astype("f4") / count,
+    ]
     yield np.log(np.abs(np.column_stack(changes)) + 1e-3)
 
 

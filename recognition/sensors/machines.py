@@ -8,7 +8,14 @@ from recognition.sensors.recipe import Recipe
 from recognition.signals import Signals, turn
 
 SUB_WINDOW = 10
-SCALES = (96, 48, 24, 12, 3, 1)  # the statistics cover these fractions of the window's half, before and after its middle
+SCALES = (
+    96,
+    48,
+    24,
+    12,
+    3,
+    1,
+)  # the statistics cover these fractions of the window's half, before and after its middle
 
 
 def logged(raw: Signals, recipe: Recipe, grid: np.ndarray) -> np.ndarray:

@@ -18,8 +18,8 @@ def lacks(recipe: Recipe, present: set[str]) -> str | None:
     missing = [name for name in wanted if name not in present]
     if not missing or (method.any_channels and len(wanted) - len(missing) >= LEAST_CHANNELS):
         return None
-    either = "" if recipe.channels else " (or the joints' angles)"
-    return f"the model needs {', '.join(missing)}{either}: record them, or say which columns they are"
+    either, has = "" if recipe.channels else " (or the joints' angles)", ", ".join(sorted(present)[:15]) or "none"
+    return f"needs {', '.join(missing)}{either}: record them, or say which columns they are. Its channels: {has}"
 
 
 def _of_imus(recipe: Recipe, present: set[str]) -> str | None:
@@ -39,5 +39,9 @@ def _of_imus(recipe: Recipe, present: set[str]) -> str | None:
     if not (any if named else all)(missing.values()):
         return None
     imu, names = next((imu, names) for imu, names in missing.items() if names)
-    linear = " Its acceleration has gravity taken out, which hides posture." if SENSORS["a"] in names and f"{imu}_lx" in present else ""  # fmt: skip
+    linear = (
+        " Its acceleration has gravity taken out, which hides posture."
+        if SENSORS["a"] in names and f"{imu}_lx" in present
+        else ""
+    )
     return f"record {' and '.join(names)} as well: the model needs that of the IMU {imu}.{linear}".rstrip(".")

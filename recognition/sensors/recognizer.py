@@ -12,6 +12,7 @@ from recognition.errors import BadInput
 from recognition.logs import channels, faults
 from recognition.runtime import Model, shipped
 from recognition.sensors import imus, joints, wearing
+from recognition.sensors.decoder import has_arm
 from recognition.sensors.needs import lacks
 from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS, Stretch, encode, stretches
@@ -39,7 +40,12 @@ class Recognizer:
         if not sound:
             raise BadInput("the model's description of its windows is damaged")
         self._model, self.fingerprint = model, model.fingerprint
-        self.method, self.classes, self.channels, self.note = recipe.method, recipe.classes, recipe.channels, recipe.note
+        self.method, self.classes, self.channels, self.note = (
+            recipe.method,
+            recipe.classes,
+            recipe.channels,
+            recipe.note,
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Recognizer":
@@ -69,7 +75,9 @@ class Recognizer:
         for stretch, chances in chanced:
             edges = np.concatenate([[stretch.start_s], stretch.time[1:] - recipe.step_s / 2, [stretch.end_s]])
             path = likeliest(np.log(chances + FLOOR), recipe.switch_cost)
-            yield from (one for one in spans(edges.round(3).clip(start, end), path, self.classes) if one.end_s > one.start_s)
+            yield from (
+                one for one in spans(edges.round(3).clip(start, end), path, self.classes) if one.end_s > one.start_s
+            )
 
     def _views(self, raw: Signals) -> list[Recipe]:
         """A model of any one IMU is run on each that the log has."""
@@ -124,17 +132,21 @@ def _pooled(chanced: list[tuple[Stretch, np.ndarray]], step_s: float) -> list[tu
     ]
 
 
-def shipped_for(names: Iterable[str], paper: bool = False) -> Recognizer | None:
-    """The shipped model that a log's channels can feed: the default, or the one of the paper that had such sensors."""
+def shipped_default(names: Iterable[str], paper: bool = False) -> Recognizer:
+    """The shipped model for a log of this kind, or that of the paper that had such sensors. The log may lack some."""
     present = set(names)
-    jobs = ("geometry", "gadf", "pistons") if paper else ("wearable", "machine")
-    if paper and {f"{joint}_cylinder" for joint in ("boom", "stick", "bucket")} <= present:
-        jobs = ("pistons",)
-    return next((shipped_recognizer(job) for job in jobs if _fits(job, present) and not shipped_recognizer(job).lacks(present)), None)
+    if channels.imus(present) and not has_arm(present):
+        return shipped_recognizer("geometry" if paper else "wearable")
+    if paper:
+        return shipped_recognizer("gadf" if joints.arm_channels(present)[0].endswith("angle") else "pistons")
+    return shipped_recognizer("machine")
 
 
-def _fits(job: str, present: set[str]) -> bool:
-    return bool(channels.imus(present)) or METHODS[job].kind == "machine"
+def shipped_for(names: Iterable[str], paper: bool = False) -> Recognizer | None:
+    """The default, where the channels can feed it."""
+    present = set(names)
+    recognizer = shipped_default(present, paper)
+    return None if recognizer.lacks(present) else recognizer
 
 
 @cache

@@ -39,5 +39,7 @@ def _swing(signals: Signals, digs: np.ndarray, dump_s: float) -> tuple[float, fl
         between = signals.take(slice(min(dig, at), max(dig, at) + 1))
         if dig >= 0 and np.ptp(between.time) <= most_s:
             unbroken = np.diff(between.time).max(initial=0) <= 1
-            return float(signals.time[dig]), float(np.abs(turn(between["slew"] - signals["slew"][at])).max() if unbroken else np.nan)  # fmt: skip
+            return float(signals.time[dig]), float(
+                np.abs(turn(between["slew"] - signals["slew"][at])).max() if unbroken else np.nan
+            )
     return dump_s, np.nan

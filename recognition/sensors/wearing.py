@@ -15,7 +15,7 @@ def unit(vectors: np.ndarray, axis: int = 1) -> np.ndarray:
 
 
 def wearing(blocks: np.ndarray) -> np.ndarray:
-    """A row for each block of (sample, nine axes). Directions fade to 0 with no movement, or if the IMU keeps turning."""
+    """A row for each block of (sample, nine axes). Directions fade to 0 with no movement, or a loose IMU."""
     a, w = blocks[..., :3], np.nan_to_num(blocks[..., 3:6])
     up = unit(a.mean(1))
     # A walker is braked while rising onto a leg, and a limb swings faster one way than back.

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from numpy.random import Generator
 
 from recognition.simulation.shifts import Habits, Shift, Timing
@@ -51,7 +50,9 @@ class Operator(Shift):
         self._move(u(2, 4) * pace, "other", height=u(0.9, 1.3), stick=u(1.1, 1.7), bucket=u(1.2, 1.9))
         for _ in range(self._rng.integers(1, 3)):
             self._move(u(1.5, 3) * pace, "other", height=u(-0.6, 0.1))
-            self._move(u(1, 2.5) * pace, "other", stick=self._last("stick") + u(-0.2, 0.2), slew=self.face + u(-0.2, 0.2))
+            self._move(
+                u(1, 2.5) * pace, "other", stick=self._last("stick") + u(-0.2, 0.2), slew=self.face + u(-0.2, 0.2)
+            )
             self._move(u(1.5, 3) * pace, "other", height=u(0.9, 1.3))
         self._move(u(1.5, 3) * pace, "other", height=u(1.8, 3))
 

@@ -20,7 +20,9 @@ def wearer_log(rng: Generator, duration_s: float, imu: str = "back") -> Log:
     names = np.concatenate([rng.permutation(list(MOTIONS)) for _ in range(int(duration_s / BOUT_S / len(MOTIONS)) + 1)])
     starts = np.arange(0, duration_s, BOUT_S).tolist()
     labels = [Activity(s, min(s + BOUT_S, duration_s), str(name)) for s, name in zip(starts, names, strict=False)]
-    lean, beats, strength = (np.array([MOTIONS[one.activity] for one in labels]) * rng.uniform(0.9, 1.1, 3))[at(labels, time)].T  # fmt: skip
+    lean, beats, strength = (np.array([MOTIONS[one.activity] for one in labels]) * rng.uniform(0.9, 1.1, 3))[
+        at(labels, time)
+    ].T
     beat = 2 * np.pi * np.cumsum(beats) / RATE_HZ
     up = np.column_stack([np.sin(lean), 0 * lean, np.cos(lean)])
     a = up * (GRAVITY + strength * np.sin(beat))[:, None] + np.outer(0.4 * strength * np.cos(beat), (1, 0, 0))

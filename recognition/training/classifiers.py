@@ -16,7 +16,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 
-
 def _forest(trees: int, leaves: int) -> Any:
     """The leaves of each tree bound the file's size."""
     return ExtraTreesClassifier(trees, min_samples_leaf=2, max_leaf_nodes=leaves, n_jobs=-1, random_state=0)

@@ -62,7 +62,9 @@ def _labelled(log: Log, margin_s: float) -> list[tuple[float, float]]:
 def classes_of(logs: Sequence[Log]) -> list[str]:
     classes = sorted({one.activity for log in logs for one in log.labels})
     if not 2 <= len(classes) <= MAX_CLASSES:
-        raise BadInput(f"training needs from 2 to {MAX_CLASSES} activities in a column named activity; found {len(classes)}")
+        raise BadInput(
+            f"training needs from 2 to {MAX_CLASSES} activities in a column named activity; found {len(classes)}"
+        )
     return classes
 
 
@@ -83,7 +85,9 @@ def channels_for(method: str, logs: Sequence[Log]) -> list[str]:
         return names
     most = MAX_GADF_CHANNELS if method == "gadf" else MAX_CHANNELS
     if not 1 <= len(usable) <= most:
-        raise BadInput(f"training needs from 1 to {most} channels that every log records throughout; found {len(usable)}")
+        raise BadInput(
+            f"training needs from 1 to {most} channels that every log records throughout; found {len(usable)}"
+        )
     return usable
 
 

@@ -1,6 +1,5 @@
 """The one training loop, and the way from torch to ONNX and back."""
 
-
 import math
 import time
 import warnings

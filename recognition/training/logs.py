@@ -35,8 +35,10 @@ SIMULATED = "Trained on simulated machines only. Label some of your own log and 
 EVERYDAY = "Trained on everyday activities; it has seen no construction work. Train your trades' own activities."
 
 
-def train(method: str, logs: Sequence[Log], plan: Plan, classifier: str = "tree", window_s: int = 1) -> None:
-    """With no logs, for any machine from simulated ones. A wearable plan that is not tuning is for any one IMU.
+def train(
+    method: str, logs: Sequence[Log], plan: Plan, classifier: str = "tree", window_s: int = 1, general: bool = False
+) -> None:
+    """With no logs, for any machine from simulated ones. A `general` wearable model is for any one IMU.
 
     `classifier` and `window_s` are the choices of the worker paper, whose method is "geometry"."""
     rng, recipe = np.random.default_rng(0), RECIPES[method]
@@ -48,7 +50,7 @@ def train(method: str, logs: Sequence[Log], plan: Plan, classifier: str = "tree"
         classes_of(logs)
         logs = [log for log in logs if log.labels]
         recipe = replace(recipe, channels=channels_for(method, logs))
-    general = METHODS[method].kind == "wearable" and not plan.tuning
+    general = general and METHODS[method].kind == "wearable"
     logs = [wearers.as_postures(log) for log in logs] if general else logs
     recipe = replace(recipe, classes=classes_of(logs))
     plan.progress(0, "cutting windows")
@@ -78,10 +80,14 @@ def _simulated(rng: Generator, recipe: Recipe) -> tuple[list[Log], Recipe]:
         jobs = sensors.GADF_JOBS | {"handling": 0.4, "parking": 0.4}
         logs = (sensors.machine_log(rng, 400, rng.choice([5, 10, 20, 20]), jobs) for _ in range(400))
         arms = (sensors.CYLINDERS, sensors.ANGLES)
-        return [replace(g, signals=sensors.only(g.signals, arms[n % 2])) for n, g in enumerate(logs)], replace(recipe, step=4)
+        return [replace(g, signals=sensors.only(g.signals, arms[n % 2])) for n, g in enumerate(logs)], replace(
+            recipe, step=4
+        )
     logs = (sensors.machine_log(rng, 300, rng.choice([20, 50, 50])) for _ in range(300))
     # A fifth of the machines lack some of the paper's ten channels.
-    kept = ([c for c in sensors.GADF_CHANNELS if c in sensors.ANGLES or n % 5 or rng.random() < 0.4] for n in range(300))
+    kept = (
+        [c for c in sensors.GADF_CHANNELS if c in sensors.ANGLES or n % 5 or rng.random() < 0.4] for n in range(300)
+    )
     thinned = [replace(log, signals=sensors.only(log.signals, names)) for log, names in zip(logs, kept, strict=True)]
     return thinned, replace(recipe, channels=list(sensors.GADF_CHANNELS))
 

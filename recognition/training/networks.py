@@ -29,7 +29,9 @@ def pistons(recipe: Recipe) -> nn.Module:
     layers: list[nn.Module] = []
     for inputs, filters in ((1, 8), (8, 16), (16, 32), (32, 64)):
         layers += [nn.Conv2d(inputs, filters, 3, padding=1), nn.BatchNorm2d(filters), nn.ReLU(), nn.MaxPool2d((2, 1))]
-    return Classifier(*layers, nn.Flatten(), nn.Dropout(0.1), nn.Linear(64 * 3 * (recipe.window // 16), len(recipe.classes)))
+    return Classifier(
+        *layers, nn.Flatten(), nn.Dropout(0.1), nn.Linear(64 * 3 * (recipe.window // 16), len(recipe.classes))
+    )
 
 
 class Sequence(nn.Module):

@@ -10,10 +10,10 @@ from torch.nn import functional
 
 from recognition.cycles.features import AHEAD_S, PHASES, SPREAD, USUAL, features, on_grid
 from recognition.sensors import joints
-from recognition.simulation.operators import Operator
-from recognition.simulation.sensors import ALL_JOBS, ANGLES, CYLINDERS, log_of, only
 from recognition.signals import JOINTS, MOVED, Signals
 from recognition.simulation.excavator import Arm
+from recognition.simulation.operators import Operator
+from recognition.simulation.sensors import ALL_JOBS, ANGLES, CYLINDERS, log_of, only
 from recognition.simulation.shifts import Shift, mixed_shift
 from recognition.training.fit import export, fit
 from recognition.training.plan import Plan

@@ -48,7 +48,9 @@ def varied(log: Log, rng: Generator) -> Log:
         values = resample(log.signals.between(bout.start_s - 60, bout.end_s + 60), names, grid)
         for imu in imus(names):
             turn = cv2.Rodrigues(rng.normal(0, 3 if rng.random() < stray else SLIP, 3))[0]
-            for sensor, vigour in zip("agm", np.exp(rng.normal(0, 0.1, 3) + rng.normal(0, 0.1) * np.array([1, 1, 0])), strict=True):  # fmt: skip
+            for sensor, vigour in zip(
+                "agm", np.exp(rng.normal(0, 0.1, 3) + rng.normal(0, 0.1) * np.array([1, 1, 0])), strict=True
+            ):
                 if set(three := axes(imu, sensor)) <= set(names):
                     vectors = values[:, at := [names.index(name) for name in three]]
                     gravity = np.nan_to_num(vectors).mean(0) * (sensor == "a")

@@ -4,7 +4,11 @@ import argparse
 import importlib
 import os
 import sys
+from datetime import UTC
+from functools import partial
 from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from recognition.errors import BadInput
 
@@ -16,6 +20,11 @@ SITE_COMMANDS = """other commands:
 CLASS_HELP = "what an ultralytics model's class means: excavator, truck, stretching, bending or ignore"
 
 
+COLUMN_HELP = "time, slew, boom_cylinder, stick_angle, engine_rpm, fuel_rate, activity and so on"
+TRAINED = ["detector", "pose", "yolo", "machine", "gadf", "raw-lstm", "pistons", "wearable", "two-stream"]
+TRAINED += ["rhythm", "rhythm-sensors", "finder"]
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "sitemonitor",
@@ -25,41 +34,65 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    analyze = commands.add_parser("analyze", help="count cycles, idle time and loads in a video")
+    analyze = commands.add_parser("analyze", help="count cycles, idle time and loads in a video or a sensor log")
     analyze.add_argument("file", type=Path)
     analyze.add_argument("--annotate", type=Path, metavar="OUT.mp4", help="also write the video with its overlay")
+    analyze.add_argument("--fps", type=float, help="the frame rate of a raw H.264 or H.265 stream")
+    analyze.add_argument("--points", type=Path, metavar="DIR", help="a folder or zip of point clouds beside the video")
+    analyze.add_argument("--offset", type=float, metavar="SECONDS", help="when in the video the first cloud was taken")
+    analyze.add_argument("--activities", action="store_true", help="also name a machine log's activities")
 
     detect = commands.add_parser("detect", help="find excavators and trucks in images")
     detect.add_argument("images", type=Path, nargs="+", metavar="IMAGE")
 
     evaluate = commands.add_parser("evaluate", help="score the models against labels")
-    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA", help="labelled pictures, videos or frames")
+    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA", help="labelled pictures, videos or logs")
     evaluate.add_argument("--held-out", action="store_true", help="only the pictures that train --general leaves out")
 
     for command in (analyze, evaluate):
         add = command.add_argument
-        add("--method", choices=["rhythm", "paper"], default="rhythm", help="paper: the published fixed 2-6 s window")
+        add("--method", choices=["rhythm", "paper"], default="rhythm", help="paper: the published method")
     for command in (analyze, detect, evaluate):
         add = command.add_argument
         add("--json", action="store_true", help="print JSON")
-        add("--model", type=Path, action="append", default=[], metavar="PATH", help="your own detector or pose model")
+        add("--model", type=Path, action="append", default=[], metavar="PATH", help="a model that you trained")
         add("--class", dest="classes", type=_pair, action="append", default=[], metavar="NAME=KIND", help=CLASS_HELP)
 
-    add = commands.add_parser("train", help="train a model (needs the train extra)").add_argument
-    add("method", choices=["detector", "pose", "yolo", "rhythm"])
-    add("data", type=Path, nargs="*", metavar="DATA", help="folders with images/, labels/ and classes.txt")
+    train = commands.add_parser("train", help="train a model (needs the train extra)")
+    for command in (analyze, evaluate, train):
+        add = command.add_argument_group("sensor logs").add_argument
+        pairs: dict[str, Any] = {"type": partial(_pair, last=False), "action": "append", "default": []}
+        add("--column", dest="columns", metavar="CHANNEL=HEADER", help=COLUMN_HELP, **pairs)
+        add("--unit", dest="units", metavar="CHANNEL=UNIT", help="where the header does not say", **pairs)
+        add("--dates", choices=["day-first", "month-first"], help="for dates that could be either")
+        add("--time-zone", type=_zone, default=UTC, metavar="ZONE", help="of local times, such as Europe/Oslo")
+
+    add = train.add_argument
+    add("method", choices=TRAINED, metavar="METHOD", help=", ".join(TRAINED))
+    add("data", type=Path, nargs="*", metavar="DATA", help="labelled folders or logs")
     add("--out", type=Path, required=True, metavar="PATH", help="the ONNX file to write")
-    add("--minutes", type=float, default=8, help="how long to train (default: 8)")
+    add("--minutes", type=float, default=8, help="the longest that a network trains (default: 8)")
     add("--from", dest="start", type=Path, metavar="PATH", help="the model to go on from (default: the shipped one)")
-    add("--general", action="store_true", help="train for any site from ImageNet's weights, as the shipped models were")
+    add("--general", action="store_true", help="train for any site, as the shipped models were")
+    add("--method", dest="variant", choices=["best", "paper"], default="best", help="for machine and wearable")
+    add("--classifier", choices=["tree", "knn", "svm"], default="tree", help="for wearable --method paper")
+    add("--window", type=int, choices=[1, 2, 3], default=1, help="seconds, for wearable --method paper")
     return parser
 
 
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, kind = text.rpartition("=")
+def _pair(text: str, last: bool = True) -> tuple[str, str]:
+    """The user's own name, which may hold an equals sign, is before the last one or after the first."""
+    left, equals, right = text.rpartition("=") if last else text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError("expected NAME=KIND")
-    return name, kind
+        raise argparse.ArgumentTypeError("expected two names joined by =")
+    return left, right
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise argparse.ArgumentTypeError(f"no time zone is called {name!r}") from None
 
 
 def main() -> None:
@@ -71,7 +104,10 @@ def main() -> None:
     args = build_parser().parse_args()
     try:
         importlib.import_module(f"{__name__}.{args.command}").run(args)
+        sys.stdout.flush()
     except BadInput as error:
         sys.exit(f"sitemonitor: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os._exit(141)

@@ -1,27 +1,66 @@
 import json
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
-from recognition.evaluation.datasets import tasks
+from recognition.errors import naming
+from recognition.evaluation import datasets, two_stream
+from recognition.evaluation.logs import score_log
 from recognition.evaluation.report import Report
+from recognition.evaluation.videos import score_events
+from recognition.logs.kinds import is_log
+from recognition.sensors.analysis import analyze_log
 from recognition.video.sightings import Eyes
+from sitemonitor.cli import logs
 
 
 def run(args: Namespace) -> None:
-    eyes, rules, report = Eyes.load(args.model, dict(args.classes)), Rules(method=args.method), Report()
-    for task in tqdm(
-        [t for path in args.data for t in tasks(path, eyes, rules, args.held_out)], leave=False, disable=None
-    ):
+    report, models = Report(), dict[str, str]()
+    for task in tqdm([task for path in args.data for task in _tasks(path, args, models)], leave=False, disable=None):
         task(report)
-    result = report.as_json() | {"models": eyes.fingerprints}
+    result = report.as_json() | {"models": models}
     print(json.dumps(result) if args.json else "\n".join(_lines(result)))
 
 
+def _tasks(path: Path, args: Namespace, models: dict[str, str]) -> Iterator[Callable[[Report], None]]:
+    """Each notes in `models` which ones it used."""
+    if path.is_dir() and two_stream.holds_sequence(path):
+        yield partial(two_stream.score_sequence, path=path, model=next(iter(args.model), None))
+    elif is_log(path) or (path.is_dir() and not datasets.holds_pictures(path) and any(map(is_log, path.iterdir()))):
+        yield from (partial(_score_log, file=file, args=args, models=models) for file in logs.files_in([path]))
+    else:
+        eyes = Eyes.load(args.model, dict(args.classes))
+        models |= eyes.fingerprints
+        yield from datasets.tasks(path, eyes, Rules(method=args.method), args.held_out)
+
+
+def _score_log(report: Report, file: Path, args: Namespace, models: dict[str, str]) -> None:
+    """Its cycles where it has a truth file, which may name its columns; else its activities."""
+    truth, recognizer = (
+        datasets.has_truth(file) and datasets.read_truth(file.with_suffix(datasets.TRUTH)),
+        logs.chosen(args),
+    )
+    with naming(file):
+        if truth:
+            named = (str(arg).removeprefix("--column=").partition("=") for arg in truth.get("args", []))
+            log = logs.read(file, args, {channel: header for channel, _, header in named if header})
+            work = analyze_log(log, Rules(method=args.method), recognizer).work
+            for machine in truth["machines"][:1]:
+                score_events(report, machine, work or Work(), truth.get("blind_s", []))
+        else:
+            log = logs.read(file, args)
+            score_log(report, log, recognizer := recognizer or logs.fitting(log, args))
+            models[recognizer.method] = recognizer.fingerprint
+
+
 def _lines(result: dict[str, Any]) -> Iterator[str]:
+    yield from _table("", {"overall": result["overall"]})
     yield from _table("", result["scores"])
     yield from _table("true \\ said", result["confusion"])
     yield from _table("", {name: {"median error": value} for name, value in result["median_errors"].items()})
@@ -31,7 +70,9 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
 def _table(corner: str, rows: dict[Any, dict[str, Any]]) -> Iterator[str]:
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     if columns:
-        yield f"{corner:22}" + "".join(f"{column:>14}" for column in columns)
+        yield f"{corner:22}" + "".join(f" {column:>{max(13, len(column))}}" for column in columns)
         for name, row in rows.items():
-            yield f"{name!s:22}" + "".join(f"{'-' if row.get(c) is None else row[c]:>14}" for c in columns)
+            yield f"{name!s:22}" + "".join(
+                f" {'-' if row.get(c) is None else row[c]:>{max(13, len(c))}}" for c in columns
+            )
         yield ""

@@ -1,49 +1,87 @@
 import importlib
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from recognition.errors import BadInput, check_writable, naming
+from recognition.logs.reader import Log
 from recognition.runtime import SHIPPED, Model
+from recognition.sensors.windows import METHODS
 from recognition.simulation.stills import EXCAVATOR
 from recognition.training.photos import Photo, posed, read_photos
 from recognition.training.plan import Plan
+from sitemonitor.cli import logs
+
+PAPERS = {"machine": "gadf", "wearable": "geometry"}
 
 
 def run(args: Namespace) -> None:
     check_writable(args.out)
     if not 0 < args.minutes < 1e5:
         raise BadInput("--minutes must be above 0")
-    data = [] if args.method == "rhythm" else [_photos(args)]  # rhythm learns from simulated signals alone
-    with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}{postfix}", mininterval=2) as bar:
+    if any(path.exists() and args.out.exists() and path.samefile(args.out) for path in args.data):
+        raise BadInput(f"{args.out}: the model would overwrite its data")
+    try:
+        train = _trainer(args)
+        with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}{postfix}", mininterval=2, leave=False, delay=1) as bar:
 
-        def progress(done: float, note: str) -> None:
-            bar.set_postfix_str(note, refresh=False)
-            bar.update(int(100 * done) - bar.n)
+            def progress(done: float, note: str) -> None:
+                bar.set_postfix_str(note, refresh=False)
+                bar.update(int(100 * done) - bar.n)
 
-        plan = Plan(args.out, args.minutes, _start(args), not args.general, progress)
-        try:
-            importlib.import_module(f"recognition.training.{args.method}").train(*data, plan)
-        except ModuleNotFoundError as error:
-            raise BadInput(
-                f"training needs {error.name}: install the train extra, with pip install '.[train]'"
-            ) from None
+            train(Plan(args.out, args.minutes, _start(args), not args.general, progress))
+    except ModuleNotFoundError as error:
+        raise BadInput(f"training needs {error.name}: install the train extra, with pip install '.[train]'") from None
     print(f"Wrote {args.out}")
+
+
+def _trainer(args: Namespace) -> Callable[[Plan], None]:
+    def of(module: str, *data: object, **options: object) -> Callable[[Plan], None]:
+        return partial(importlib.import_module(f"recognition.training.{module}").train, *data, **options)
+
+    if args.method in METHODS:
+        method = PAPERS.get(args.method, args.method) if args.variant == "paper" else args.method
+        train = of("logs", method, _logs(args), classifier=args.classifier, window_s=args.window, general=args.general)
+        return naming(_named(args))(train)
+    if args.method == "two-stream":
+        return of("two_stream", args.data)
+    if args.method in ("rhythm", "rhythm-sensors"):  # these and the finder learn from the simulator alone
+        return of("rhythm", sensors=args.method != "rhythm")
+    return of("finder") if args.method == "finder" else of(args.method, _photos(args))
 
 
 def _start(args: Namespace) -> Path | None:
     if args.start and args.method != "yolo":
         with naming(args.start):
             Model(args.start)
-    return args.start or (None if args.general or args.method == "yolo" else SHIPPED / f"{args.method}.onnx")
+    fresh = args.general or args.method == "yolo" or args.method in METHODS
+    return args.start or (None if fresh else SHIPPED / f"{args.method}.onnx")
+
+
+def _named(args: Namespace) -> str:
+    return ", ".join(map(str, args.data[:3])) + " and others" * (len(args.data) > 3) or "no data given"
+
+
+def _logs(args: Namespace) -> list[Log]:
+    """With none, a machine's recognizer learns from the simulator, but only when asked to."""
+    if not args.data and not args.general:
+        raise BadInput("name the labelled logs to learn from")
+    found = []
+    for file in logs.files_in(args.data):
+        with naming(file):
+            found.append(logs.read(file, args))
+            if not found[-1].labels:
+                raise BadInput("has no labels: they go in a column named activity")
+    return found
 
 
 def _photos(args: Namespace) -> list[Photo]:
     photos = [photo for photo in read_photos(args.data) if not (args.general and photo.held_out)]
-    folders = ", ".join(map(str, args.data)) or "no folder given"
     if not any(EXCAVATOR in photo.boxes[:, 0] for photo in photos):
-        raise BadInput(f"{folders}: no excavator is labelled")
+        raise BadInput(f"{_named(args)}: no excavator is labelled")
     if args.method == "pose" and not posed(photos):
-        raise BadInput(f"{folders}: no excavator has keypoints, which pose learns from")
+        raise BadInput(f"{_named(args)}: no excavator has keypoints, which pose learns from")
     return photos

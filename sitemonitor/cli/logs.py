@@ -1,0 +1,42 @@
+"""What the commands share about sensor logs."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from recognition.errors import BadInput, naming
+from recognition.logs.kinds import is_log
+from recognition.logs.reader import Log, read_log
+from recognition.runtime import SHIPPED
+from recognition.sensors.recognizer import Recognizer, shipped_default, shipped_recognizer
+from recognition.sensors.windows import METHODS
+
+
+def read(file: Path, args: Namespace, columns: Mapping[str, str] = {}) -> Log:
+    day_first = args.dates and args.dates == "day-first"
+    return read_log(file, {**columns, **dict(args.columns)}, dict(args.units), args.time_zone, day_first)
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """These files, and the logs in these folders."""
+    for path in paths:
+        inside = sorted(path.iterdir()) if path.is_dir() else []
+        found = [f for f in inside if f.suffix not in (".json", ".md") and not f.name.startswith(".") and is_log(f)]
+        if path.is_dir() and not found:
+            raise BadInput(f"{path}: holds no sensor log")
+        yield from found or [path]
+
+
+def chosen(args: Namespace) -> Recognizer | None:
+    """The recognizer that --model gives, by its file or by the name of a shipped one."""
+    if len(args.model) > 1:
+        raise BadInput("a sensor log is read with one model at a time")
+    for path in args.model:
+        with naming(path):
+            is_shipped = str(path) in METHODS and (SHIPPED / f"{path}.onnx").exists() and not path.exists()
+            return shipped_recognizer(str(path)) if is_shipped else Recognizer.load(path)
+    return None
+
+
+def fitting(log: Log, args: Namespace) -> Recognizer:
+    return shipped_default(log.signals.channels, args.method == "paper")
