@@ -13,6 +13,7 @@ from frontend.window import Window, by_days
 from sitemonitor import access
 from sitemonitor.actions import setups, wearers
 from sitemonitor.api.crew_views import exported
+from sitemonitor.api.fields import visible
 from sitemonitor.kpis import crews
 from sitemonitor.models import ModelSet, Reading, Role
 from sitemonitor.models.streams import Stream
@@ -25,8 +26,7 @@ ONE_IMU = [f"imu_{sensor}{axis}" for sensor in "ag" for axis in "xyz"]
 
 
 def _wearer(page: Page, pk: int) -> Stream:
-    access.require_people(page.request.user, page.site)
-    return get_object_or_404(page.site.streams, pk=pk, kind=Stream.Kind.WEARABLE)
+    return get_object_or_404(visible(page.site.streams.all(), page.request.user), pk=pk, kind=Stream.Kind.WEARABLE)
 
 
 def _window(page: Page, *of: Stream) -> Window:
@@ -84,8 +84,9 @@ def strains(page: Page) -> HttpResponse:
 @require_POST
 @site_view(Role.MANAGER)
 def add_wearer(page: Page, pk: int) -> HttpResponse:
+    crew = get_object_or_404(page.site.crews, pk=pk)
     access.require_people(page.request.user, page.site)
-    return redirect(page.url("stream", wearers.add(get_object_or_404(page.site.crews, pk=pk)).pk))
+    return redirect(page.url("stream", wearers.add(crew).pk))
 
 
 @never_cache
