@@ -44,13 +44,13 @@ def read_on(log: Log, done: Progress, alive: Callable[[float], object]) -> None:
         raise BadInput(NO_VIDEO)
     given_s = (log.started_at - recording.started_at).total_seconds() if log.started_at else None
     offset_s = done.offset_s if done.offset_from == "motion" else given_s
-    part = {"start_s": done.until_s, "end_s": done.until_s + PART_S, "started_at": recording.started_at}
+    start_s, end_s, started_at = done.until_s, done.until_s + PART_S, recording.started_at
     with (
         storage.local(log.file) as archive,
         storage.local(recording.file) as video,
         open_sequence(archive, log.stream.site.zone) as sequence,
     ):
-        found = recognize(video, sequence, offset_s, progress=alive, **part)
+        found = recognize(video, sequence, offset_s, start_s=start_s, end_s=end_s, started_at=started_at, progress=alive)
     pairing = found.pairing
     if done.offset_from != "motion":
         done.offset_s, done.offset_from = pairing.offset_s, pairing.offset_from
@@ -60,5 +60,5 @@ def read_on(log: Log, done: Progress, alive: Callable[[float], object]) -> None:
     where = f"From {clock(done.until_s)}: " if pairing.duration_s > PART_S else ""
     done.warnings = [*done.warnings, *(where + warning for warning in pairing.warnings)][:MAX_WARNINGS]
     done.frames, done.missing_frames = done.frames + pairing.frames, done.missing_frames + pairing.missing_frames
-    done.until_s, done.duration_s = done.until_s + PART_S, pairing.duration_s
+    done.until_s, done.duration_s = end_s, pairing.duration_s
     done.note, done.read_with = found.note, f"{JOB}:{load_model().fingerprint}"

@@ -48,7 +48,7 @@ def asked_s(page: Page) -> float | None:
 def moment_in(stream: Stream, period: Period, at_s: float | None = None) -> Moment | None:
     """By default, the middle of the period's point clouds."""
     log = samples.logs(stream, period).first() if stream.kind == Stream.Kind.LIDAR else None
-    return log and Moment(log, at_s or period.clipped(log.period).middle_s)
+    return Moment(log, at_s or period.clipped(log.period).middle_s) if log else None
 
 
 def _asked(page: Page, pk: int) -> Moment:

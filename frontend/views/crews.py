@@ -21,8 +21,6 @@ from sitemonitor.periods import hull
 from sitemonitor.teaching import recognizers
 
 MAX_SPELLS = 50
-# What a phone or a single IMU records.
-ONE_IMU = [f"imu_{sensor}{axis}" for sensor in "ag" for axis in "xyz"]
 
 
 def _wearer(page: Page, pk: int) -> Stream:
@@ -51,7 +49,7 @@ def overview(page: Page) -> HttpResponse:
         sees_people=access.sees_people(page.request.user, page.site),
         least=crews.LEAST_WEARERS,
         active=active,
-        model=recognizers.loaded(active, ONE_IMU),
+        model=recognizers.loaded(active),
         strain_form=StrainForm(page.site, None),
     )
 

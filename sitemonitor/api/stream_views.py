@@ -38,7 +38,7 @@ class StreamToken(authentication.TokenAuthentication):
 
 
 class StreamTokenScheme(TokenScheme):
-    target_class, name, priority = StreamToken, "userOrStreamToken", 1
+    target_class, name, priority = f"{__name__}.StreamToken", "userOrStreamToken", 1
 
 
 class MayPush(permissions.IsAuthenticated):

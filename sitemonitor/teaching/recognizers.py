@@ -7,12 +7,10 @@ from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
 
 from recognition.errors import BadInput
-from recognition.sensors.recognizer import Recognizer, shipped_for
+from recognition.sensors.recognizer import Recognizer, shipped_recognizer
 from sitemonitor import storage
 from sitemonitor.models import ModelSet, Site
 from sitemonitor.models.streams import Stream
-
-NO_IMU = "No acceleration with gravity was recorded. Record the accelerometer and the gyroscope."
 
 
 def pupil_of(stream: Stream) -> Stream | Site:
@@ -35,20 +33,19 @@ def kind_for(models: ModelSet) -> str:
     return "wearable" if models.wearers_of_id else "machine"
 
 
-def loaded(models: ModelSet, channels: Sequence[str]) -> Recognizer | None:
-    return _loaded(models.recognizer) if models.recognizer else shipped_for(channels)
+def loaded(models: ModelSet) -> Recognizer:
+    return _loaded(models.recognizer) if models.recognizer else shipped_recognizer(kind_for(models))
 
 
 def of(models: ModelSet, channels: Sequence[str]) -> tuple[Recognizer | None, str]:
-    """The recognizer for these channels, or why there is none. A machine needs none, so that is no problem."""
+    """The recognizer, or why these channels cannot feed it. A machine that nobody has taught needs none."""
     try:
-        model = loaded(models, channels)
+        model = loaded(models)
     except BadInput as error:
-        return None, f"“{models}” cannot be used: {error}."
-    if model is None or model.kind != kind_for(models):
-        return None, NO_IMU if models.wearers_of_id else ""
-    lacking = model.lacks(channels)
-    return (None, lacking) if lacking else (model, "")
+        return None, f"“{models}” cannot be used: {error}"
+    if lacking := model.lacks(channels):
+        return None, f"No activities can be recognized: {lacking}" if models.recognizer or models.wearers_of_id else ""
+    return model, ""
 
 
 def choose(stream: Stream, channels: Sequence[str]) -> tuple[Recognizer | None, str]:

@@ -20,6 +20,7 @@ SAME_FRAME_S = 1.0
 
 def pick(run: Run) -> str:
     camera, count = run.job.camera, run.job.options["count"]
+    assert camera
     eyes, recordings = model_sets.eyes(ModelSet.active(camera)), _recordings(camera)
     added = 0
     for number, recording in enumerate(recordings):
