@@ -11,10 +11,12 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import psycopg2
 import requests
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+_logs = tempfile.TemporaryDirectory()
 
 
 def free_port():
@@ -35,6 +37,13 @@ def listens(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+def runs(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Product:
     """`sitemonitor serve`, with its web server and Celery worker."""
 
@@ -47,18 +56,23 @@ class Product:
             "DJANGO_SETTINGS_MODULE": "sitemonitor.settings",
             **env,
         }
-        self.log = Path(f"{folder}.log")
+        self.folder, self.log = folder, Path(_logs.name, f"{uuid.uuid4().hex}.log")
         self.session = requests.Session()
         self.session.trust_env = False
 
     def __enter__(self):
-        with self.log.open("w") as log:
-            command = [*MANAGE, "serve", "--port", str(self.port), *self.options]
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+        self.start()
+        return self
+
+    def start(self):
+        command = [*MANAGE, "serve", "--port", str(self.port), *self.options]
+        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        # Through a pipe, so that the log goes on when the server can write to no file.
+        with self.process.stdout, self.log.open("wb") as log:
+            subprocess.Popen(["cat"], stdin=self.process.stdout, stdout=log)
         eventually(lambda: self.process.poll() is not None or "is running" in self.log.read_text())
         assert self.process.poll() is None, self.log.read_text()
         assert self.session.get(f"{self.url}/healthz").status_code == 200
-        return self
 
     def __exit__(self, *_):
         self.process.terminate()
@@ -79,6 +93,19 @@ class Product:
         reply = self.session.request(method, f"{self.url}/api/v1/{path}", **options)
         assert reply.ok, reply.text
         return reply.json()
+
+    def metrics(self):
+        return self.session.get(f"{self.url}/metrics").text
+
+    def add_site(self):
+        """Gives its machine and its camera."""
+        site = self.call("POST", "sites/", json={"name": "Pit", "time_zone": "Europe/Oslo"})["id"]
+        machine = self.call("POST", "machines/", json={"site": site, "name": "CAT", "bucket_m3": 1.5})
+        return machine, self.call("POST", "cameras/", json={"site": site, "name": "North", "machines": [machine["id"]]})
+
+    def upload(self, camera, content, name="north.mp4"):
+        data = {"camera": camera["id"], "started_at": "2025-03-03T08:00:00Z"}
+        return self.call("POST", "recordings/", data=data, files={"file": (name, content)})
 
     def finished(self, recording):
         def ended():

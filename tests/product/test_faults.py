@@ -1,5 +1,6 @@
 """Breaks real servers and workers in the middle of a recording. Each run must end as a clean one does."""
 
+import json
 import os
 import resource
 import shutil
@@ -15,6 +16,7 @@ from celery import Celery
 
 from tests.product import receivers, servers
 from tests.product.faulty.apps import CRASHING
+from tests.product.helpers import T0, at
 from tests.product.servers import MANAGE, Product, eventually
 
 
@@ -118,8 +120,11 @@ def cluster(tmp_path_factory, installed, postgres, env):
 
 @pytest.fixture(scope="module")
 def clean(cluster, video):
+    """It is what `sitemonitor analyze` finds in one pass."""
     result = Run(cluster.web, video).result()
-    assert len(result[0]) == len(video[1]["dumps_s"]) > 2
+    [found] = json.loads(cluster.web.run("analyze", video[0], "--json"))["machines"]
+    dumps_s = [at(cycle["dump_at"]) - T0 for cycle in result[0]]
+    assert dumps_s == pytest.approx([cycle["dump_s"] for cycle in found["cycles"]], abs=0.1) and len(dumps_s) > 2
     return result
 
 
@@ -246,7 +251,7 @@ def test_a_full_disk(single, disk, clean, halfway, video):
         with halfway(single) as run:
             _, camera = single.add_site()
             full.enter_context(filled(disk, single))
-        eventually(lambda: "must wait" in single.output())
+        eventually(lambda: "must wait" in single.log.read_text())
         with pytest.raises(AssertionError, match="no room"):
             single.upload(camera, video[0].read_bytes())
         assert run.row()["status"] == "running"
