@@ -46,6 +46,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(DATA_DIR))}/queue.sqlite3"
 
 MEDIA_ROOT = environment.folder("SITEMONITOR_MEDIA") or DATA_DIR
+MEDIA_ROOT.mkdir(mode=0o700, parents=True, exist_ok=True)
 WATCHED_FOLDER = environment.folder("SITEMONITOR_WATCHED_FOLDER")
 KEEP_LIVE_DAYS = environment.number("SITEMONITOR_KEEP_LIVE_DAYS", 45)
 KEEP_UPLOADS_DAYS = environment.number("SITEMONITOR_KEEP_UPLOADS_DAYS", math.inf)

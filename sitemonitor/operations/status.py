@@ -29,9 +29,7 @@ MAX_LAG_S = 30
 
 
 def beat(role: str, slots: int = 1) -> None:
-    usages = {
-        folder: shutil.disk_usage(folder) for folder in (settings.DATA_DIR, settings.MEDIA_ROOT) if folder.exists()
-    }
+    usages = {folder: shutil.disk_usage(folder) for folder in (settings.DATA_DIR, settings.MEDIA_ROOT)}
     fullest, usage = min(usages.items(), key=lambda one: one[1].free / one[1].total)
     state = {
         "slots": slots,
