@@ -106,12 +106,16 @@ def _read(time: np.ndarray, values: np.ndarray, seconds: np.ndarray, wraps: bool
     if len(time) < 3:
         return np.full(len(seconds), np.nan), np.zeros(len(seconds) // BLOCK_S)
     moments = seconds[:, None] + np.linspace(-0.5, 0.5, 11)
+    # Mirrored at the ends, or a logger's bad first sample would be half of its second.
+    moments += 2 * (moments.clip(time[0], time[-1]) - moments)
     nearest = np.searchsorted((time[1:] + time[:-1]) / 2, moments + 1e-4)
     level = np.median(values[nearest] if wraps else np.interp(moments, time, values), axis=1)
     inner = nearest.clip(1, len(time) - 2).reshape(-1, BLOCK_S * 11)
-    bends = np.abs(values[inner - 1] - 2 * values[inner] + values[inner + 1])
+    before, after = values[inner] - values[inner - 1], values[inner + 1] - values[inner]
     averaged = np.minimum(np.ptp(inner, axis=1) / BLOCK_S, 11).clip(1)
-    noise = np.quantile(bends, 0.75, axis=1) / 2.8 / np.sqrt(averaged)
+    noise = np.quantile(np.abs(after - before), 0.75, axis=1) / 2.8 / np.sqrt(averaged)
+    # Noise goes back and forth. Where steps go on the same way, as in a slow log, they are mostly motion.
+    noise *= np.where((before * after).sum(1) > 0.25 * (after * after).sum(1), 0.15, 1)
     return np.where(covered(time, seconds, 0.5), level, np.nan), 7 * noise
 
 
