@@ -58,7 +58,7 @@ def _times(cells: Sequence[Any], clock: times.Clock) -> tuple[np.ndarray, bool]:
     first = next((cell for cell in cells if cell is not None), None)
     written = isinstance(first, datetime) or (isinstance(first, str) and ":" in first)
     time, dated = times.seconds(_text(cells) if written else _numbers("time", cells), clock)
-    for place in np.flatnonzero(np.isnan(time)):
+    for place in np.flatnonzero(np.isnan(time)).tolist():
         if cells[place] is not None:
             raise BadInput(f"time[{place}] is {shown(cells[place])}: send epoch seconds or 2024-03-14T13:05:00Z")
     return time, dated

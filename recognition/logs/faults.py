@@ -132,7 +132,7 @@ def _would_move(name: str, motions: Mapping[str, _Motion], bins: _Bins, moving: 
     slews = works.pop("slew", np.zeros(len(moving), bool))
     arm = np.sum([np.zeros(len(moving), int), *works.values()], axis=0)
     if JOINT_OF[name] in ("boom", "stick"):
-        return arm + slews >= 2
+        return (arm + slews >= 2) & works.get("bucket", True)  # lifting a pipe needs neither stick nor bucket
     # A trench needs no slewing and levelling no bucket. There, only a sensor that never used to rest is suspect.
     beside = bins.around(moving, WIDE_BINS).sum(axis=1)
     restless = bins.around(motions[name].changing, WIDE_BINS).sum(axis=1) > 0.8 * beside

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -44,7 +45,7 @@ def tables(path: Path, head_only: bool = False) -> Iterator[list[Table]]:
                 limits.check(path.stat().st_size, limits.XLS_BYTES, "bytes")
                 yield list(workbooks.sheets(path.read_bytes()))
             elif magic in ZIP:
-                yield _zipped(stack.enter_context(ZipFile(path)), head_only)
+                yield _zipped(path, stack.enter_context(ZipFile(path)), head_only)
             else:
                 opener = gzip.open if magic.startswith(GZIP) else open
                 yield [text_table(lambda: cast(IO[bytes], opener(path, "rb")))]
@@ -53,14 +54,18 @@ def tables(path: Path, head_only: bool = False) -> Iterator[list[Table]]:
         raise BadInput(f"is damaged or cut short ({cause}): export or copy it again") from None
 
 
-def _zipped(archive: ZipFile, head_only: bool) -> list[Table]:
+def _zipped(path: Path, archive: ZipFile, head_only: bool) -> list[Table]:
     members = archive.infolist()
+    unpacked = sum(member.file_size for member in members)
     limits.check(len(members), limits.MEMBERS, "files")
     if any(member.flag_bits & 1 for member in members):
         raise BadInput("is locked with a password: zip it without one")
     if "xl/workbook.xml" in archive.namelist():
-        return list(workbooks.sheets(workbooks.checked(archive, head_only)))
-    limits.check(sum(member.file_size for member in members), limits.BYTES, "bytes unpacked")
+        limits.check(unpacked, limits.WORKBOOK_BYTES, "bytes unpacked")
+        book = workbooks.first_rows(archive) if head_only else path.read_bytes()
+        workbooks.check_extent(ZipFile(io.BytesIO(book)) if head_only else archive)
+        return list(workbooks.sheets(book))
+    limits.check(unpacked, limits.BYTES, "bytes unpacked")
     found, errors = [], []
     for member in members:
         name = PurePosixPath(member.filename)

@@ -6,7 +6,11 @@ from pathlib import Path
 GZIP, PARQUET, XLS = b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 UTF_16 = (b"\xff\xfe", b"\xfe\xff")
-_PICTURES_AND_PLAYLISTS = (b"GIF8", b"#EXTM3U", b"ffconcat", b"YUV4MPEG")
+_OTHER_TEXT = (b"GIF8", b"#EXTM3U", b"ffconcat", b"YUV4MPEG", b"{")
+# A word, and then a number beside a separator or a line of spaced numbers; or a header with nothing below it.
+_TABLE = re.compile(
+    r'\A[\W\d]*+\w(?s:.*?)(\d"?[,;\t|]|[,;\t|] ?"?-?\d|[\r\n] *[\d.:TZ-]+ +-?\d)|\A\W*time\b.*[,;\t]', re.IGNORECASE
+)
 
 
 def is_log(path: Path) -> bool:
@@ -20,4 +24,4 @@ def is_log(path: Path) -> bool:
         return True
     text = head.rstrip(b"\0").decode(errors="replace")
     binary = len(re.findall("[\0-\x08\x0e-\x1f\ufffd]", text)) > len(text) / 10
-    return not binary and not head.startswith(_PICTURES_AND_PLAYLISTS) and bool(re.search(r"[,;\t|]|\d +-?\d", text))
+    return not binary and not head.startswith(_OTHER_TEXT) and bool(_TABLE.search(text))

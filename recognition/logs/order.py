@@ -23,9 +23,9 @@ class Samples:
 
 
 def in_order(samples: Samples, first_line: int) -> Samples:
-    steps = np.diff(samples.signals.time)
-    if (steps > 0).all():
+    if (samples.signals.time[1:] > samples.signals.time[:-1]).all():
         return samples
+    steps = np.diff(samples.signals.time)
     if (steps < 0).sum() > 10 * (steps > 0).sum() + 1:  # newest first
         samples, steps = samples.take(slice(None, None, -1)), -steps[::-1]
     visits = np.append(0, np.cumsum(steps != 0))  # rows of one time that follow each other share a number

@@ -13,10 +13,10 @@ import numpy as np
 
 from recognition.activities import Activity
 from recognition.errors import BadInput
-from recognition.logs.channels import IMU, candidates, imus, unit_of
+from recognition.logs.channels import candidates, unit_of
 from recognition.logs.kinds import is_log
 from recognition.logs.log import Log, Preview
-from recognition.signals import Signals
+from recognition.logs.worn import with_evident_units, with_whole_imus
 
 if TYPE_CHECKING:
     from recognition.logs.table import Table
@@ -53,9 +53,9 @@ def read_log(
     clock = times.Clock(zone=zone, day_first=day_first)
     with files.tables(Path(path)) as tables, np.errstate(over="ignore", invalid="ignore"):
         if sensors := phones.sensors(tables):
-            return _with_whole_imus(phones.read_phone(tables, sensors, units, clock))
+            return with_whole_imus(phones.read_phone(tables, sensors, units, clock))
         table = _the_table(tables)
-        log = _with_whole_imus(rows.read_table(table, columns, units, clock, others))
+        log = with_evident_units(with_whole_imus(rows.read_table(table, columns, units, clock, others)))
     vtt = re.search(r"activity_(\d+)_user_\d+", f"{table.name} {name or Path(path).name}")
     if vtt and not log.labels:
         start, last = log.signals.time[[0, -1]].tolist()
@@ -68,7 +68,7 @@ def from_columns(batch: Mapping[str, Sequence[Any]], units: Mapping[str, str] = 
     from recognition.logs import batches, times
 
     with np.errstate(over="ignore", invalid="ignore"):
-        return _with_whole_imus(batches.read_batch(batch, units, times.Clock(units.get("time", ""), zone)))
+        return with_whole_imus(batches.read_batch(batch, units, times.Clock(units.get("time", ""), zone)))
 
 
 def _the_table(tables: Sequence["Table"]) -> "Table":
@@ -79,18 +79,3 @@ def _the_table(tables: Sequence["Table"]) -> "Table":
     if len(timed) > 1 and timed[0].packed:
         raise BadInput(f"holds several logs ({timed[0].name!r}, {timed[1].name!r}): unpack it, and give one at a time")
     return timed[0]
-
-
-def _with_whole_imus(log: Log) -> Log:
-    """Gravity is added back where it came apart, and an IMU's row of zeros is a sample that never arrived."""
-    channels, units = dict(log.signals.channels), dict(log.units)
-    for imu in imus(channels):
-        for axis in "xyz":
-            whole, linear, gravity = (f"{imu}_{sensor}{axis}" for sensor in ("a", "l", "gravity_"))
-            if linear in channels and gravity in channels and whole not in channels:
-                channels[whole], units[whole] = channels[linear] + channels[gravity], units[linear]
-        own = [f"{imu}_{sensor}{axis}" for sensor in IMU for axis in "xyz" if f"{imu}_{sensor}{axis}" in channels]
-        with_gravity = all(f"{imu}_a{axis}" in channels for axis in "xyz")
-        if with_gravity and (zeros := np.all([channels[name] == 0 for name in own], axis=0)).any():
-            channels |= {name: np.where(zeros, np.nan, channels[name]) for name in own}
-    return replace(log, signals=Signals(log.signals.time, channels), units=units)

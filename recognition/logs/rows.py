@@ -75,7 +75,8 @@ def read_table(
         time, dated = np.arange(len(garbled)) / VTT_HZ, False
     if garbled.any():
         warnings.append(_rows(table, garbled, "has more cells than the header and is left out"))
-    usable = _within_span(table, np.where(garbled, np.nan, time), warnings)
+        time = np.where(garbled, np.nan, time)
+    usable = _within_span(table, time, warnings)
     channels = {
         name: standard(values[name], name, units[name])
         for name in list(values)

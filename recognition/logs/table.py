@@ -46,6 +46,7 @@ def find_header(rows: Rows) -> tuple[list[str], int] | None:
     """The column names, with any units from the row below, and the row at which the samples begin."""
     body = max((sum(map(bool, row)) for row in rows[-20:] if has_values(row)), default=limits.COLUMNS)
     scores = {at: score for at in range(min(len(rows), 200)) if (score := _score(rows[at], body))}
+    scores = {at: score for at, score in scores.items() if not (at - 1 in scores and _mostly_units(rows[at]))}
     above_values = [at for at in scores if any(map(has_values, rows[at + 1 : at + 6]))]
     if not scores:
         return None
@@ -64,12 +65,14 @@ def _is_units(row: Sequence[str]) -> bool:
     return not has_values(row) and any(is_unit(cell) for cell in row)
 
 
+def _mostly_units(row: Sequence[str]) -> bool:
+    return 2 * sum(map(is_unit, row)) > sum(map(bool, row))
+
+
 def _score(row: Sequence[str], body: int) -> float:
     """A header is words, as many as the rows have cells, and likely names the time."""
     cells = [cell for cell in row if cell]
     if len(cells) < 2 or 2 * sum(has_values([cell]) for cell in cells) >= len(cells):
-        return 0
-    if 2 * sum(map(is_unit, cells)) > len(cells):
         return 0
     return min(len(cells), body) + 1.5 * ("time" in guess(cell[:200] for cell in cells[: limits.COLUMNS]))
 

@@ -129,7 +129,7 @@ def _ended(piece: bytes, separator: str, cells_before: int) -> bytes:
 
 
 def _parsed(piece: bytes, separator: str, columns: int, comma: bool, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    lines = np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))
+    lines = int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
     limits.check(lines * columns, limits.VALUES, "values")
     if lines * columns > BLOCK_CELLS and 0 < (half := piece.find(b"\n", len(piece) // 2) + 1) < len(piece):
         for part in (piece[:half], piece[half:]):

@@ -84,8 +84,10 @@ def _counted(counts: np.ndarray, clock: Clock) -> tuple[np.ndarray, bool]:
     unit = plain_unit(clock.unit)
     if unit and unit not in SECONDS:
         raise BadInput(f"time cannot be in {shown(unit)}: use one of {', '.join(SECONDS)}")
-    counts = np.where(np.abs(counts) < 1e20, counts, np.nan)
-    if not len(known := counts[~np.isnan(counts)]):
+    known = counts
+    if not (sane := (counts > -1e20) & (counts < 1e20)).all():
+        counts, known = np.where(sane, counts, np.nan), counts[sane]
+    if not len(known):
         return counts, False
     middle, per_second = float(np.median(known[:: len(known) // 20_000 + 1])), 1 / SECONDS.get(unit, 1.0)
     if unit and middle / per_second < EPOCH_S[1]:
@@ -98,7 +100,7 @@ def _counted(counts: np.ndarray, clock: Clock) -> tuple[np.ndarray, bool]:
         return seconds(whole.str.to_datetime("%Y%m%d%H%M%S", strict=False), clock)
     if len(known) >= 20 and EXCEL_DAYS[0] <= middle < EXCEL_DAYS[1] and 0 < usual_step(known) * DAY_S < 40:
         return _moments(np.round((counts - EXCEL_1970) * DAY_S, 3), np.ones(len(counts), bool), clock.zone)
-    step = usual_step(known if (known[1:] >= known[:-1]).all() else np.sort(known))
+    step = usual_step(known[:100_000] if (known[1:] >= known[:-1]).all() else np.sort(known))
     if (len(known) >= 20 and step > MAX_GAP_S) or middle >= EPOCH_S[1]:
         raise BadInput(
             f"time goes up in steps of {step:g}, which may be seconds or less: "

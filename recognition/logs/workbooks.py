@@ -2,9 +2,10 @@
 
 import io
 import re
+import string
 from collections.abc import Iterator
 from functools import partial
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 import fastexcel
 import polars as pl
@@ -36,33 +37,38 @@ def _blocks(frame: pl.DataFrame, wanted: Wanted) -> Iterator[pl.DataFrame]:
     yield frame.select(pl.nth(place).alias(str(place)) for place in wanted)
 
 
-def checked(archive: ZipFile, head_only: bool) -> bytes:
-    """The workbook, once its size is known to be safe; for a preview, with the first rows of each sheet only."""
-    limits.check(sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, "bytes unpacked")
-    copy = io.BytesIO()
-    with ZipFile(copy, "w") as out:
-        for member in archive.infolist():
-            with archive.open(member) as file:
+def first_rows(archive: ZipFile) -> bytes:
+    """The workbook with only the start of each sheet, which is all that a preview needs."""
+    with ZipFile(copy := io.BytesIO(), "w") as out:
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as file:
                 xml = file.read(PIECE_BYTES)
-                cut = xml.rfind(b"</row>") if head_only and member.file_size > PIECE_BYTES else -1
-                xml = xml[:cut] + b"</row></sheetData></worksheet>" if cut > 0 else xml + file.read()
-            _check_extent(xml)
-            out.writestr(member.filename, xml)
+                cut = xml.rfind(b"</row>") if len(xml) == PIECE_BYTES else -1
+                out.writestr(name, xml[:cut] + b"</row></sheetData></worksheet>" if cut > 0 else xml + file.read())
     return copy.getvalue()
 
 
-def _check_extent(xml: bytes) -> None:
+def check_extent(archive: ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell far away would take all memory."""
-    rows = columns = 0
-    for start in range(0, len(xml), PIECE_BYTES):
-        piece = pl.Series([xml[start : start + PIECE_BYTES + 100].decode("ascii", "ignore")])
-        cells = piece.str.extract_all(r"""\sr\s*=\s*["'][A-Za-z]*[0-9]+""")[0]
-        letters = cells.str.extract(r"""["']([A-Za-z]*)""").str.to_uppercase().unique()
-        columns = max([columns, *(_column_number(name[:9]) for name in letters)])
-        rows = max(rows, int(cells.str.extract("([0-9]{1,12})").cast(pl.Int64).to_numpy().max(initial=0)))
-    strings = re.search(rb"""uniqueCount=["'](\d{1,30})""", xml[:2000])
-    if max(rows * columns, int(strings[1]) if strings else 0) > limits.SHEET_CELLS:
-        raise BadInput(f"a sheet spans more than {limits.SHEET_CELLS:,} cells: clear stray cells, or save it as CSV")
+    if sum(_cells(archive, member) for member in archive.infolist()) > limits.SHEET_CELLS:
+        raise BadInput(f"spans more than {limits.SHEET_CELLS:,} cells: clear stray cells, or save it as CSV")
+
+
+def _cells(archive: ZipFile, member: ZipInfo) -> int:
+    rows = columns = strings = 0
+    with archive.open(member) as file:
+        xml = b""
+        while more := file.read(PIECE_BYTES):
+            xml = xml[-100:] + more
+            piece = pl.Series([xml.decode("ascii", "ignore")])
+            cells = piece.str.extract_all(r"""\sr\s*=\s*["'][A-Za-z]*[0-9]+""")[0].str.replace(r"""(?s).*["']""", "")
+            letters = cells.str.strip_chars_end(string.digits).unique().str.to_uppercase()
+            columns = max([columns, *(_column_number(name[:9]) for name in letters)])
+            numbers = cells.str.strip_chars_start(string.ascii_letters).cast(pl.Int64, strict=False)
+            rows = max(rows, int(numbers.fill_null(0).to_numpy().max(initial=0)))
+            if found := re.search(rb"""uniqueCount=["'](\d{1,30})""", xml[:2000]):
+                strings = int(found[1])
+    return max(rows * columns, strings)
 
 
 def _column_number(letters: str) -> int:

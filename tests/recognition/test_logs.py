@@ -196,6 +196,7 @@ def test_spellings_of_one_moment(stamp, read):
         (timed(["23:59:59", "00:00:00", "23:59:59.5", "00:00:01"]), False, [86399, 86399.5, 86400, 86401]),
         (timed(["11:59:59 PM", "12:00:00 AM"]), False, [86399, 86400]),
         (timed(["59:59.5", "00:00.0"]), False, [3599.5, 3600]),
+        ("seconds,rpm\n0,900\n", False, [0]),
         (timed([20240314140000]), True, [NOON]),
         (timed(["14/03/2024,14:00:00"], "Date,Time"), True, [NOON]),
         (timed(["2024-03-14 13:00:00"], "Time (UTC)"), True, [NOON]),
@@ -302,7 +303,7 @@ REFUSED = {
     "no CSV file in it": zipped({"a.laz": "x"}),
     "more than 500 columns": ",".join(f"c{place}" for place in range(501)) + "\n",
     "a line of more than": gzip.compress(b"a," * 1_000_000),
-    "a sheet spans more than": workbook({"a": [HEADER, *ROWS]}, far="XFD1048576"),
+    "spans more than 20,000,000 cells": workbook({"a": [HEADER, *ROWS]}, far="XFD1048576"),
 }
 
 
@@ -347,6 +348,11 @@ def test_telling_a_video_from_a_log_imports_no_polars(saved):
     path = saved(b"\0\0\0 ftypisom" + random.Random(0).randbytes(5000))
     code = "import sys, recognition.logs.reader as r; print(r.is_log(sys.argv[1]), 'polars' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "False False\n"
+
+
+@pytest.mark.parametrize("other", ["", "Notes, in words", '{"dumps_s": [1, 2]}', "1 20 2\n21 90 1\n", "#EXTM3U\n#X:1,"])
+def test_other_text_is_no_log(other, saved):
+    assert not is_log(saved(other))
 
 
 def test_a_batch():
@@ -421,6 +427,13 @@ def test_sensor_logger_gets_its_gravity_back(platform, up, read):
     files = {"Accelerometer.csv": table(1), "Gravity.csv": table(9), "Annotation.csv": "", "Metadata.csv": about}
     log = read(zipped(files))
     assert log.dated and log.signals.time[0] == NOON and (log.signals["phone_az"] == up).all()
+
+
+@pytest.mark.parametrize(("gravity", "spin", "told"), [(9.81, 2, 0), (1, 2, 1), (1000, 114.6, 2)])
+def test_an_imus_unstated_units_are_told_by_their_size(gravity, spin, told, read):
+    log = read("time,ax,ay,az,gx,gy,gz\n" + "".join(f"{step / 50},0,0,{gravity},{spin},0,0\n" for step in range(100)))
+    assert log.signals.columns(["imu_az", "imu_gx"])[0] == pytest.approx([9.81, 2], abs=0.01)
+    assert len(log.warnings) == told
 
 
 def test_vtt_needs_no_time_column(saved):

@@ -44,6 +44,7 @@ SOUND = {
     "levelling": machine(slew=0.1, bucket_angle=0),
     "levelling, with no slew sensor": held(machine(slew=None), "bucket_angle"),
     "sweeping": machine(boom_angle=0, bucket_angle=0, stick_angle=0.02),
+    "lifting": machine(stick_angle=0, bucket_angle=0),
     "a short hold": held(machine(), "boom_angle", end=1100),
     "nothing": Signals(),
 }
