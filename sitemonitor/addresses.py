@@ -12,14 +12,15 @@ HOST = r"(?:[\w-]+(?:\.[\w-]+)*|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?"
 PLAIN_HOST = r"(?:[0-9]+(?:\.[0-9]+){3}|[\w-]+(?:\.[\w-]+){2,}|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?"
 # Some cameras take a password in the path, and nothing says where it ends.
 SECRET_IN_PATH = re.compile(r"(?:pass|pwd?|psw|token|key|auth|secret|sig)[a-z]*=", re.IGNORECASE)
-# Passwords are typed as they are, with any @, / or # in them.
+# Passwords are typed as they are, with any @, / or # in them, so the likelier ways to read an address come first.
 FORMS = [
-    re.compile(rf"(?P<scheme>rtsps?)://{login}(?P<host>{host})(?P<path>[/?].*)?", re.ASCII)
-    for login, host in (
-        ("", PLAIN_HOST),
-        (r"(?P<login>[^/]*)@", PLAIN_HOST),
-        (r"(?P<login>[^/:]*(?::.*)?)@", HOST),
-        ("", HOST),
+    re.compile(rf"(?P<scheme>rtsps?)://{login}(?P<host>{host})(?P<path>{path})", re.ASCII)
+    for login, host, path in (
+        ("", PLAIN_HOST, "(?:[/?].*)?"),
+        ("", HOST, rf"[/?][^@]*(?i:{SECRET_IN_PATH.pattern}).*"),
+        ("(?P<login>[^/]*)@", PLAIN_HOST, "(?:[/?].*)?"),
+        ("(?P<login>[^/:]*(?::.*)?)@", HOST, "(?:[/?].*)?"),
+        ("", HOST, "(?:[/?].*)?"),
     )
 ]
 
@@ -38,7 +39,7 @@ class Address:
         if not (found := next(filter(None, (form.fullmatch(text) for form in FORMS)), None)):
             raise ValidationError("Enter an address such as rtsp://user:password@192.168.1.64:554/stream.")
         user, _, password = (found.groupdict().get("login") or "").partition(":")
-        path = found["path"] or ""
+        path = found["path"]
         end = secret.end() if (secret := SECRET_IN_PATH.search(path)) else len(path)
         return cls(found["scheme"], found["host"], path[:end], user, password, path[end:])
 

@@ -1,11 +1,13 @@
 """Takes in the videos of a folder. They are copied, and the folder is never written to."""
 
 import contextlib
+import logging
 import os
 import re
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -27,6 +29,8 @@ ENDINGS = (
 SETTLED_AFTER = timedelta(seconds=55)
 RETRY_AFTER = timedelta(minutes=30)
 MAX_ATTEMPTS = 3
+MAX_PATH = 1000
+logger = logging.getLogger(__name__)
 CAMERA_FOLDER = re.compile(r"camera-([0-9]{1,18})(?:[-_ ].*)?")
 
 
@@ -40,17 +44,20 @@ def videos_in(folder: Path) -> Iterator[Path]:
 
 
 def take(camera: Camera, path: Path, fps: float | None = None) -> tuple[Recording, bool]:
-    started_at = starts.resolved(starts.in_name(_text(path)), camera)
+    started_at = starts.resolved(starts.in_name(str(path)), camera)
     try:
         file = path.open("rb")
     except OSError as error:
         raise ValidationError(f"It cannot be read: {error.strerror}.") from None
     with file:
-        return recordings.add(camera, started_at, File(file, _text(Path(path.name))), None, fps)
+        return recordings.add(
+            camera, started_at, File(file, os.fsencode(path.name).decode(errors="replace")), None, fps
+        )
 
 
-def _text(path: Path) -> str:
-    return os.fsencode(path).decode(errors="replace")
+def _key(path: Path) -> str:
+    """A path as text that any database takes, whatever bytes are in it."""
+    return quote(os.fsencode(path), "/ []@,()+:")
 
 
 def _stamp(path: Path) -> str:
@@ -69,16 +76,18 @@ def scan() -> None:
         if (named := CAMERA_FOLDER.fullmatch(folder.name)) and not folder.is_symlink():
             found.setdefault(int(named[1]), []).extend(videos_in(folder))
     for camera in Camera.objects.filter(pk__in=found):
-        _note(camera, {_text(path.relative_to(root or "")): _stamp(path) for path in found[camera.pk]})
+        _note(camera, {_key(path.relative_to(root or "")): _stamp(path) for path in found[camera.pk]})
 
 
 def _note(camera: Camera, stamps: dict[str, str]) -> None:
     now, known = timezone.now(), {row.path: row for row in camera.found_files.all()}
     for path, stamp in stamps.items():
         row = known.get(path)
-        if row is None or row.stamp != stamp:
+        if len(path) > MAX_PATH:
+            logger.warning("A watched file's path is too long: %s", path)
+        elif row is None or row.stamp != stamp:
             fresh = {"stamp": stamp, "unchanged_since": now, "taken": False, "attempts": 0, "error": ""}
-            FoundFile.objects.update_or_create(camera=camera, path=path[:1000], defaults=fresh)
+            FoundFile.objects.update_or_create(camera=camera, path=path, defaults=fresh)
         elif not row.taken and row.unchanged_since <= now - SETTLED_AFTER - row.attempts * RETRY_AFTER:
             tasks.queue("take_file", row.pk, row.attempts)
     # An empty folder may be a share that is not mounted, and then its files will be back.
@@ -91,7 +100,10 @@ def take_found(found_id: int, attempts: int) -> None:
     due = FoundFile.objects.filter(pk=found_id, attempts=attempts, taken=False)
     if not settings.WATCHED_FOLDER or not (row := due.first()):
         return
-    path, unchanged = settings.WATCHED_FOLDER / row.path, FoundFile.objects.filter(pk=row.pk, stamp=row.stamp)
+    path, unchanged = (
+        settings.WATCHED_FOLDER / os.fsdecode(unquote_to_bytes(row.path)),
+        FoundFile.objects.filter(pk=row.pk, stamp=row.stamp),
+    )
     claim = {"attempts": F("attempts") + 1, "unchanged_since": timezone.now() - attempts * RETRY_AFTER}
     if _stamp(path) != row.stamp or path.is_symlink() or not due.update(**claim):
         return

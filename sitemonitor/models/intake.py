@@ -2,6 +2,7 @@
 
 import uuid
 from pathlib import Path
+from urllib.parse import unquote
 
 from django.conf import settings
 from django.db import models
@@ -53,3 +54,6 @@ class FoundFile(models.Model):
     class Meta:
         ordering = ["path"]
         constraints = [models.UniqueConstraint(fields=["camera", "path"], name="one_found_file_per_path")]
+
+    def __str__(self) -> str:
+        return unquote(self.path)

@@ -1,0 +1,91 @@
+"""An RTSP server with cameras on it, and an S3 server. Both listen on loopback only."""
+
+import json
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import boto3
+import botocore.config
+import botocore.exceptions
+
+from tests.product.servers import eventually, free_port, listens
+
+USER, PASSWORD = "viewer", "s3cr@t#word"
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+class Rtsp(ExitStack):
+    """Anyone may publish to it, and `USER` may watch."""
+
+    def __init__(self, program):
+        super().__init__()
+        self.program, self.port = program, free_port()
+
+    def __enter__(self):
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        settings = {
+            **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
+            "logLevel": "error",
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": ["tcp"],
+            "writeQueueSize": 4096,
+            "authInternalUsers": [
+                {"user": "any", "permissions": [{"action": "publish"}]},
+                {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
+            ],
+            "paths": {"all_others": {}},
+        }
+        (folder / "mediamtx.yml").write_text(json.dumps(settings))
+        self.process = self.enter_context(running(self.program, "mediamtx.yml", cwd=folder))
+        eventually(lambda: listens(self.port), 60)
+        return self
+
+    def url(self, name, password=PASSWORD):
+        """As an admin would type it, with nothing escaped."""
+        return f"rtsp://{USER}:{password}@127.0.0.1:{self.port}/{name}"
+
+    def publish(self, name, *source):
+        """`source` is ffmpeg's input and codec. Kill the result to switch the camera off."""
+        target = ["-f", "rtsp", "-rtsp_transport", "tcp", f"rtsp://127.0.0.1:{self.port}/{quote(name)}"]
+        return self.enter_context(running("ffmpeg", "-v", "error", "-re", *source, *target))
+
+
+@contextmanager
+def s3(program):
+    """Gives the variables that put a `Product`'s files in an empty bucket."""
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    }
+    options = ["-ip=127.0.0.1", "-s3", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
+    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "testing", "AWS_DEFAULT_REGION": "us-east-1"}
+    url = f"http://127.0.0.1:{ports['s3.port']}"
+    client = boto3.client(
+        "s3",
+        "us-east-1",
+        endpoint_url=url,
+        aws_access_key_id="test",
+        aws_secret_access_key="testing",
+        config=botocore.config.Config(proxies={}),
+    )
+
+    def has_bucket():
+        with suppress(botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError):
+            return client.create_bucket(Bucket="footage")
+
+    with tempfile.TemporaryDirectory() as folder:
+        options += [f"-dir={folder}", *(f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3"))]
+        options += [f"-{name}={port}" for name, port in ports.items()]
+        with running(program, "server", *options, cwd=folder, env=keys, stderr=subprocess.DEVNULL):
+            eventually(lambda: listens(ports["s3.port"]) and has_bucket(), 120)
+            yield {"SITEMONITOR_S3_BUCKET": "footage", "SITEMONITOR_S3_URL": url, **keys}

@@ -1,0 +1,260 @@
+"""The way from a camera's packets to its figures, with a file played as fast as it is read in the camera's place."""
+
+import errno
+import time
+from datetime import date
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+from django.core.files.storage import FileSystemStorage
+from django.db import OperationalError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recognition.video import live
+from recognition.video.sightings import Eyes
+from sitemonitor.actions import corrections, sign_offs
+from sitemonitor.actions import live as storing
+from sitemonitor.evidence import retention
+from sitemonitor.models import Cycle, Recording, Track
+from sitemonitor.models.live import Lease, Segment
+from sitemonitor.periods import DAY, HOUR, Period, moment
+from tests.product.helpers import T0, at, iso, make_camera, make_machine, placed, scene, settle
+from tests.product.test_recordings import pictures, upload, work
+from workers.live import leases, outbox
+from workers.live.following import Follower, Setup
+
+
+class Replay(live.Feed):
+    def __init__(self, container, zero_s, span):
+        super().__init__(container)
+        self.zero_s, self.span = zero_s, span
+
+    def _arrivals(self, goes_on):
+        for one in super()._arrivals(goes_on):
+            if one.stamp_s in self.span:
+                yield live.Arrival(self.zero_s + one.stamp_s + 0.2, one.stamp_s, one.packet)
+
+
+def takes(follower, path, zero_s, start_s=0, end_s=999):
+    with av.open(path) as container:
+        feed = Replay(container, zero_s, Period(start_s, end_s))
+        yield from filter(None, (follower.see(feed, group) for group in feed.groups()))
+
+
+def new_follower(camera, now_s):
+    return Follower(Setup.of(camera), Eyes.load(), moment(now_s))
+
+
+def play(follower, *arguments):
+    box = outbox.Outbox(lambda: settle(follower.setup.camera.site))
+    for take in takes(follower, *arguments):
+        box.add(take)
+        assert box.send()
+
+
+def dumps(api, machine, zero_s):
+    return [round(at(row["dump_at"]) - zero_s, 1) for row in api.rows("cycles", machine=machine.pk)]
+
+
+def test_live_and_uploaded_video_give_the_same_figures_and_each_cycle_has_its_clip_at_once(
+    api, site, machine, camera, video
+):
+    zero_s, other = T0 - 50, make_machine(site, "Other")
+    upload(api, make_camera(site, other, name="Files"), video[0].read_bytes(), iso(zero_s))
+    work()
+    box, shown = outbox.Outbox(lambda: settle(site)), []
+    for take in takes(new_follower(camera, zero_s), video[0], zero_s):
+        box.add(take)
+        box.send()
+        for row in api.rows("cycles", machine=machine.pk)[len(shown) :]:
+            shown.append(take.period.end_s - at(row["dump_at"]))
+            assert len(shown) > 1 or len(pictures(api.get(row["clip"]))) > 5 * (at(row["dump_at"]) - at(row["start"]))
+    assert dumps(api, machine, zero_s) == dumps(api, other, zero_s) == pytest.approx(video[1]["dumps_s"], abs=2)
+    assert len(shown) == len(video[1]["dumps_s"]) and max(shown) < 11
+    assert {**api.kpis(machine), "machine": 0, "machine_name": 0} == {
+        **api.kpis(other),
+        "machine": 0,
+        "machine_name": 0,
+    }
+    first, second = camera.recordings.order_by("start")
+    assert first.end == second.start and len(shown) < Segment.objects.count() < 12
+
+    before = dumps(api, machine, zero_s)
+    assert api.post(f"/api/v1/recordings/{second.pk}/analyze/").status_code == 200
+    work()
+    assert api.rows("recordings", status="done", live=True)[0]["id"] == second.pk
+    assert dumps(api, machine, zero_s) == pytest.approx(before, abs=0.5)
+
+
+def test_a_gap_is_unseen_and_a_named_machine_stays_named_after_it_and_after_a_restart(
+    api, admin_user, site, machine, video
+):
+    camera = make_camera(site)
+    follower = new_follower(camera, T0)
+    play(follower, video[0], T0, 0, 26)
+    assert Cycle.objects.get().machine is None
+    corrections.name_track(admin_user, Track.objects.get(), machine)
+    play(follower, video[0], T0 + 20, 26, 44)
+    play(new_follower(camera, T0 + 600), video[0], T0 + 600, 44, 66)
+    assert dumps(api, machine, T0) == pytest.approx([18.6, 55.8, 658.5], abs=2)
+    assert api.kpis(machine, **{"from": iso(T0 + 26), "to": iso(T0 + 46)})["unseen_s"] == 20
+    clip = api.get("/api/v1/clip/", {"camera": camera.pk, "from": iso(T0 + 23), "to": iso(T0 + 49)})
+    assert len(pictures(clip)) == 5 * 6
+
+    play(new_follower(camera, T0 + DAY), video[0], T0 + DAY, 0, 10)
+    assert Track.objects.latest("start").binding == Track.Binding.NONE
+
+
+def store(camera, start_s, end_s, tracks, reel=None):
+    """Exact signals, as a take of the scene that began at T0."""
+    reel = reel or storing.Reel(camera, start_s, moment(T0), "", "")
+    cut = {number: signals.shifted(T0).between(start_s, end_s) for number, signals in tracks.items()}
+    take = storing.Take(reel, Period(start_s, end_s), b"x" * 1000, {n: s for n, s in cut.items() if len(s)}, "{}", [])
+    for _ in range(2):
+        storing.store_video(take)
+        storing.store_signals(take)
+    settle(camera.site)
+    return reel
+
+
+def test_the_excavator_that_is_seen_first_is_not_taken_for_the_only_machine(camera):
+    left, right = (placed(scene()[0], x) for x in (0.1, 0.6))
+    reel = store(camera, T0, T0 + 10, {1: left})
+    assert Track.objects.get().binding == Track.Binding.ONLY
+    store(camera, T0 + 10, T0 + 60, {1: left, 2: right}, reel)
+    assert [track.binding for track in Track.objects.all()] == [Track.Binding.NONE] * 2
+    assert Cycle.objects.filter(machine=None).count() == Cycle.objects.count() > 0
+
+
+def test_naming_a_live_track_names_it_in_the_recordings_after(admin_user, site, machine):
+    camera = make_camera(site)
+    for start_s in (0, 200, 400):
+        store(camera, T0 + start_s, T0 + start_s + 60, {7: placed(scene()[0], start_s / 600)})
+    corrections.name_track(admin_user, Track.objects.first(), machine)
+    assert [track.machine for track in Track.objects.all()] == [machine] * 3
+
+
+@pytest.mark.parametrize("broken", ["storage", "database"])
+def test_what_cannot_be_stored_waits_and_then_counts_once(api, machine, camera, monkeypatch, broken):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "full") if broken == "storage" else OperationalError
+
+    box, reel = outbox.Outbox(lambda: settle(camera.site)), storing.Reel(camera, T0, moment(T0), "", "")
+    monkeypatch.setattr(outbox, "MAX_VIDEO_BYTES", 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(*((FileSystemStorage, "_save") if broken == "storage" else (storing.Reel, "recording")), fail)
+        for start_s in range(0, 120, 30):
+            span = Period(T0 + start_s, T0 + start_s + 30)
+            box.add(
+                storing.Take(reel, span, b"x", {1: scene()[0].shifted(T0).between(span.start_s, span.end_s)}, "", [])
+            )
+            assert not box.send(at_once=True) and box.problem
+        assert bool(api.rows("cycles")) == (broken == "storage")
+    assert box.send(at_once=True) and not box.problem
+    assert dumps(api, machine, T0) == pytest.approx([d for d in scene()[1]["dumps_s"] if d < 120], abs=1)
+    assert Segment.objects.count() == 3 and Recording.objects.get().footage_removed_at
+
+
+def arrivals(stamps, clock):
+    return [live.Arrival(clock(s), s + 77, SimpleNamespace(is_keyframe=n % 2 == 0)) for n, s in enumerate(stamps)]
+
+
+@given(drift=st.floats(-1e-3, 1e-3), burst_s=st.floats(0, 8), start_s=st.floats(T0, T0 + 1))
+def test_dates_keep_their_order_and_follow_our_clock_whatever_the_cameras_drift(drift, burst_s, start_s):
+    stamps = np.arange(0, 2 * HOUR, 2.0)
+    times = [t for t, _ in live.dated(arrivals(stamps, lambda s: start_s + max(s, burst_s) * (1 + drift)))]
+    assert np.diff(times) == pytest.approx(2, abs=0.011)
+    assert times == pytest.approx(start_s + stamps * (1 + drift), abs=2, rel=0)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "clock", "cause"),
+    [
+        ([0, 1, 2, 3, 900], lambda s: T0 + min(s, 4), "jumped"),
+        ([0, 1, 2, 3, -900], lambda s: T0 + abs(s), "jumped"),
+        (range(99), lambda s: T0 + s / 2, "faster"),
+        (range(999), lambda s: T0 + s * 2, "slower"),
+    ],
+)
+def test_a_stream_that_leaves_real_time_is_ended(stamps, clock, cause):
+    with pytest.raises(live.Trouble, match=cause):
+        list(live.dated(arrivals(stamps, clock)))
+
+
+def test_workers_share_cameras_and_take_over_only_a_lease_that_has_run_out(site):
+    for name in "ABC":
+        site.cameras.create(name=name, url="rtsp://127.0.0.1/none")
+    site.cameras.create(name="Files")
+    one, other = leases.Holder(most=2), leases.Holder()
+    assert [one.take(), one.take(), one.take(), other.take(), other.take()] == [True, True, False, True, False]
+    Lease.objects.filter(holder=one.name).update(expires_at=moment(time.time() - 1))
+    assert [other.take() for _ in range(3)] == [True, True, False]
+    assert {lease.holder for lease in Lease.objects.all()} == {other.name}
+
+
+@pytest.fixture
+def hours(camera):
+    """Live recordings of 1,000 bytes each, by their age in days."""
+    made = {}
+    for days in (60, 50, 10, 1, 0):
+        start_s = time.time() - days * DAY - 60
+        signals = scene()[0].shifted(start_s - T0)
+        made[days] = store(camera, start_s, start_s + 50, {1: signals}).recording()
+        Recording.objects.filter(pk=made[days].pk).update(uploaded_at=moment(start_s))
+    return made
+
+
+def kept(hours):
+    return [days for days, recording in hours.items() if recording.segments.exists()]
+
+
+def sign_off(user, recording):
+    for day in {recording.start.date(), recording.end.date()}:
+        sign_offs.close(user, recording.camera.site, day, day)
+
+
+def test_old_footage_goes_unless_it_is_signed_off_and_its_figures_stay(api, admin_user, admin_client, machine, hours):
+    old, span = hours[50], {"from": "2000-01-01", "to": str(date(2199, 1, 1))}
+    api.correct(machine, "reject", Cycle.objects.filter(dump_at__gt=old.start).earliest("dump_at").dump_at.timestamp())
+    sign_off(admin_user, hours[60])
+    before, file = (api.rows("cycles", **span), api.rows("corrections")), old.segments.get().file
+    retention.enforce()
+    assert kept(hours) == [60, 10, 1, 0] and not file.storage.exists(file.name)
+    assert api.post(f"/api/v1/recordings/{old.pk}/analyze/").status_code == 409
+    api.change("sites", machine.site, idle_s=11)
+    settle(machine.site)
+    assert [c["dump_at"] for c in api.rows("cycles", **span)] == [c["dump_at"] for c in before[0]]
+    assert api.rows("corrections") == before[1]
+    clip = api.get("/api/v1/clip/", {"camera": old.camera_id, "from": old.start.isoformat(), "to": old.end.isoformat()})
+    assert clip.status_code == 404 and "removed" in clip.text
+    asked = {"machine": machine.pk, "from": old.period.start_s, "to": old.period.end_s}
+    assert "has been removed" in admin_client.get(f"/sites/{machine.site_id}/evidence/", asked).text
+
+
+@pytest.mark.parametrize("limit", ["disk", "total"])
+def test_for_space_what_is_signed_off_goes_after_the_old_and_before_the_new(
+    admin_user, hours, settings, monkeypatch, limit
+):
+    settings.KEEP_LIVE_DAYS, settings.MAX_DISK_PERCENT = 999, 50
+    sign_off(admin_user, hours[60])
+    for room, left in ((3, [60, 1, 0]), (2, [1, 0]), (0, [0])):
+        used = 1000 * len(kept(hours)) if limit == "disk" else 0
+        disk = SimpleNamespace(used=used, free=2000 * room - used)
+        monkeypatch.setattr(retention.shutil, "disk_usage", lambda _, disk=disk: disk)
+        settings.MAX_FOOTAGE_BYTES = 1000 * room if limit == "total" else 1e9
+        retention.enforce()
+        assert kept(hours) == left
+
+
+def test_uploads_are_removed_only_where_the_operator_says_so(api, camera, settings):
+    upload(api, camera, b"a video")
+    Recording.objects.update(status="done", uploaded_at=moment(T0))
+    file, settings.MAX_DISK_PERCENT, settings.MAX_FOOTAGE_BYTES = Recording.objects.get().file, 0, 0
+    retention.enforce()
+    assert file.storage.exists(file.name)
+    settings.KEEP_UPLOADS_DAYS = 30
+    retention.enforce()
+    assert not file.storage.exists(file.name) and api.rows("recordings")[0]["footage_removed_at"]
