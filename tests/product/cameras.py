@@ -1,6 +1,8 @@
 """An RTSP server with cameras on it, and an S3 server. Both listen on loopback only."""
 
 import json
+import os
+import signal
 import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,11 +20,13 @@ USER, PASSWORD = "viewer", "s3cr@t#word"
 
 @contextmanager
 def running(*command, **options):
-    with subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options) as process:
+    command = list(map(str, command))
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0, **options) as process:
         try:
             yield process
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 class Rtsp(ExitStack):

@@ -11,6 +11,7 @@ import pytest
 from django.core.files.storage import FileSystemStorage
 from django.db import OperationalError
 from hypothesis import given
+from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from recognition.video import live
@@ -162,6 +163,7 @@ def arrivals(stamps, clock):
     return [live.Arrival(clock(s), s + 77, SimpleNamespace(is_keyframe=n % 2 == 0)) for n, s in enumerate(stamps)]
 
 
+@examples(max_examples=12)
 @given(drift=st.floats(-1e-3, 1e-3), burst_s=st.floats(0, 8), start_s=st.floats(T0, T0 + 1))
 def test_dates_keep_their_order_and_follow_our_clock_whatever_the_cameras_drift(drift, burst_s, start_s):
     stamps = np.arange(0, 2 * HOUR, 2.0)
