@@ -38,7 +38,10 @@ def joined(files: Sequence[tuple[FieldFile, int]]) -> BinaryIO:
 
 @contextmanager
 def local(file: FieldFile) -> Iterator[Path]:
-    """A copy on this machine, for code that needs a path."""
+    """For code that needs a path to read from: the file itself, or else a copy on this machine."""
+    if isinstance(file.storage, FileSystemStorage):
+        yield Path(file.storage.path(str(file.name)))
+        return
     with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
         path = Path(folder) / Path(str(file.name)).name
         with opened(file) as source, path.open("wb") as copy:

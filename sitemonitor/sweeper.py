@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from sitemonitor import tasks
+from sitemonitor.actions import logs
 from sitemonitor.models import Job, Recording, Site
 from sitemonitor.models.live import Lease
 from sitemonitor.timeline.recount import Backlog
@@ -26,6 +27,7 @@ def sweep(silent_for: timedelta = SILENT_FOR, dead_after: timedelta | None = Non
     for job_id in waiting.order_by("pk").values_list("pk", flat=True):
         Job.objects.filter(pk=job_id).update(heartbeat=now)
         tasks.queue("teach", job_id)
+    logs.sweep(now - silent_for)
     for site in Site.objects.all():
         if Backlog(site).exists():
             tasks.queue("recount", site.pk)

@@ -13,11 +13,9 @@ from recognition.video import live
 from sitemonitor.addresses import Address
 from tests.product import cameras
 from tests.product.cameras import PASSWORD
-from tests.product.helpers import at
+from tests.product.helpers import T0, at
 from tests.product.servers import MANAGE, Product, eventually, free_port
 from tests.product.test_browser import click, expect_playing, fill, set_up, shown
-from tests.product.test_serve import assert_counted, upload
-from tests.product.test_serve import set_up as set_up_by_api
 from workers.live import watching
 from workers.live.following import Setup
 
@@ -127,17 +125,19 @@ def test_on_s3_an_upload_counts_and_a_camera_moves_on_when_its_worker_is_killed(
 
     bucket = rtsp.enter_context(cameras.s3(installed(shutil.which("weed"), "SeaweedFS")))
     with Product(tmp_path / "web", "--web-only", **shared, **bucket) as product:
-        machine, camera = set_up_by_api(product)
+        machine, camera = product.add_site()
         product.call("PATCH", f"cameras/{camera['id']}/", json={"url": rtsp.url("pit")})
         first, counting = worker("first", "--live"), worker("counting")
         rtsp.publish("pit", "-ss", 6, "-i", video[0], "-c", "copy")
-        assert product.finished(upload(product, camera, video[0].read_bytes()))["status"] == "done"
+        assert product.finished(product.upload(camera, video[0].read_bytes()))["status"] == "done"
         counting.terminate()
         counting.wait()
         [before] = eventually(recordings)
         first.kill()
         killed_s, second = time.time(), worker("second", "--live")
-        assert_counted(product, machine, video[0])
+        cycles = product.call("GET", "cycles/?to=2025-03-04")["results"]
+        assert [at(cycle["dump_at"]) - T0 for cycle in cycles] == pytest.approx(video[1]["dumps_s"], abs=2)
+        assert product.session.get(cycles[0]["clip"]).headers["Content-Type"] == "video/mp4"
         span = {"camera": camera["id"], "from": before["start"], "to": before["end"]}
         assert product.session.get(f"{product.url}/api/v1/clip/", params=span).headers["Content-Type"] == "video/mp4"
         eventually(lambda: picture_after(killed_s + 8))

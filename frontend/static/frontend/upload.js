@@ -9,6 +9,7 @@ const RETRY_MS = 3000;
 const MAX_RETRIES = 200;
 const RAW = /\.(h?26[45]|hevc)$/i;
 const UNREACHABLE = "The server cannot be reached. Upload the file again, and it goes on from where it stopped.";
+const NO_ROOM = "The server's disk is full. Once it has room, upload the file again, and it goes on from where it stopped.";
 
 class Refusal extends Error {}
 
@@ -80,6 +81,7 @@ function listFiles() {
 async function call(method, url, body, type) {
   const headers = { "X-CSRFToken": form.csrfmiddlewaretoken.value, "Content-Type": type };
   const reply = await fetch(url, { method, body, headers }).catch(() => null);
+  if (reply?.status === 507) throw new Refusal(NO_ROOM);
   if (!reply || reply.status >= 500 || reply.status === 429) return null;
   const answer = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}.` }));
   if (reply.ok || "received" in answer) return answer;

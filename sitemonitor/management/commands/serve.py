@@ -19,7 +19,7 @@ from sitemonitor import sign_in, sweeper
 from sitemonitor.evidence import retention
 from sitemonitor.intake import folders, uploads
 from sitemonitor.models import Camera
-from sitemonitor.operations import monitor
+from sitemonitor.operations import monitor, receiving
 from sitemonitor.operations.repeating import every
 
 CHORES_EVERY_S = 30
@@ -55,6 +55,7 @@ class Command(BaseCommand):
             every(CHORES_EVERY_S, chore)
         self._greet(settings.PUBLIC_URL or f"http://127.0.0.1:{port}")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        receiving.refuse_what_has_no_room()
         server.run()
 
     def _greet(self, url: str) -> None:
