@@ -16,8 +16,8 @@ from pathlib import Path
 from speed import RECORDER, measure
 
 from recognition.activities import work_from
+from recognition.evaluation.activities import score_activities
 from recognition.evaluation.report import Report, match_times
-from recognition.evaluation.two_stream import score_activities
 from recognition.lidar.labels import CLASSES, read_labelled
 from recognition.lidar.recognizer import recognize
 from recognition.lidar.sequence import open_sequence
@@ -48,12 +48,10 @@ def accuracy(folder: Path, seeds: range, seconds: int, model: Path | None) -> No
             reports["all"][stream].tallies["cycles"].add(len(true), len(counted), len(match_times(true, counted)))
     print(f"{'accuracy: moments, clips':26}" + "".join(f"{stream:>16}" for stream in reports["all"]))
     for group in (*CONDITIONS, "lit", "all"):
-        shares = [
-            [r.tallies[name].as_json()["recall"] for name in ("moments", "clips")] for r in reports[group].values()
-        ]
-        print(f"{group:26}" + "".join(f"{moments:9.1%}{clips:7.1%}" for moments, clips in shares))
+        scores = [report.as_json()["overall"] for report in reports[group].values()]
+        print(f"{group:26}" + "".join(f"{one['accuracy']:9.1%}{one['clip_accuracy']:7.1%}" for one in scores))
     both = reports["all"]["both"].as_json()
-    for name in ("moments", "clips", "cycles", *CLASSES):
+    for name in ("cycles", *CLASSES):
         print(f"{name:10}", both["scores"].get(name), both["confusion"].get(name, ""))
     errors = [abs(error) for error in clock_errors if error is not None]
     print(f"clocks, which agree: compared on {len(errors)} sites, wrong by at most {max(errors, default=0)} s")

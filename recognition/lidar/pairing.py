@@ -10,7 +10,7 @@ from recognition.errors import BadInput
 from recognition.lidar.names import FIRST_CLOCK_S, time_in
 from recognition.lidar.sequence import CloudSequence
 from recognition.lidar.views import STEP_S
-from recognition.video.reader import open_video, probe
+from recognition.video.reader import Source, open_video, probe
 from recognition.video.view import clock
 
 MAX_LAG_S, MIN_SHARED_S, MIN_CHANGES = 60, 30, 4
@@ -49,11 +49,15 @@ class Pairing:
 
 
 def pair(
-    video: Path, sequence: CloudSequence, offset_s: float | None = None, started_at: datetime | None = None
+    video: Source,
+    sequence: CloudSequence,
+    offset_s: float | None = None,
+    started_at: datetime | None = None,
+    fps: float | None = None,
 ) -> Pairing:
     """By the clocks alone. The video starts at `started_at`, else at the time in its name, else in its metadata."""
-    info = probe(video)
-    named = time_in(video.name, sequence.zone) or 0
+    info = probe(video, fps)
+    named = (time_in(str(video), sequence.zone) if isinstance(video, Path | str) else None) or 0
     known = started_at or (info.created_at if named < FIRST_CLOCK_S else None)
     video_start = known.timestamp() if known else named
     if offset_s is not None:
@@ -64,7 +68,7 @@ def pair(
         offset_s, source = sequence.first_s - video_start, "clocks"
     else:
         offset_s, source = 0, "assumed"
-    pairing = Pairing(round(offset_s, 3), source, info.duration_s or _length(video), sequence.duration_s)
+    pairing = Pairing(round(offset_s, 3), source, info.duration_s or _length(video, fps), sequence.duration_s)
     if not np.isfinite(offset_s):
         raise BadInput("the offset must be a number of seconds")
     if (apart := max(offset_s - pairing.video_s, -offset_s - sequence.duration_s)) >= 0:
@@ -93,13 +97,19 @@ def lag_s(camera: np.ndarray, lidar: np.ndarray) -> float | None:
     return round(float(best - most + (before - after) / (2 * (before + after - 2 * at))) * STEP_S, 1) + 0.0
 
 
+def disagree(camera: np.ndarray, lidar: np.ndarray) -> bool:
+    """Whether the streams name different activities for most of the time that they share."""
+    differ = (camera.argmax(1) != lidar.argmax(1))[np.isfinite(camera[:, 0] + lidar[:, 0])]
+    return len(differ) * STEP_S >= MIN_SHARED_S and bool(differ.mean() > 0.5)
+
+
 def _disagreement(a: np.ndarray, b: np.ndarray, least_steps: int) -> float:
     squares = ((a - b) ** 2).sum(1)
     return float(np.nanmean(squares)) if np.isfinite(squares).sum() >= least_steps else 2
 
 
-def _length(path: Path) -> float:
+def _length(source: Source, fps: float | None) -> float:
     """Of a video whose header states none."""
-    with open_video(path) as video:
+    with open_video(source, fps) as video:
         list(video.frames(lambda group: []))
         return video.end_s

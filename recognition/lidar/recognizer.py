@@ -17,10 +17,11 @@ from recognition.errors import BadInput, naming
 from recognition.lidar import views
 from recognition.lidar.finder import MEMORY_S, Follower
 from recognition.lidar.labels import CLASSES
-from recognition.lidar.pairing import Pairing, lag_s, pair
+from recognition.lidar.pairing import Pairing, disagree, lag_s, pair
 from recognition.lidar.sequence import CloudSequence
 from recognition.lidar.views import CHANNELS, SIDE, STEP_S, Views
 from recognition.runtime import Model, shipped
+from recognition.video.reader import Source
 from recognition.video.sightings import Eyes
 from recognition.video.view import clock
 
@@ -49,12 +50,13 @@ class Recognition:
 class Streams:
     """The views of both, on the video's clock."""
 
-    def __init__(self, video: Path, sequence: CloudSequence, offset_s: float) -> None:
-        self._video, self._sequence, self._times = video, sequence, sequence.times + offset_s
+    def __init__(self, video: Source, sequence: CloudSequence, offset_s: float, fps: float | None = None) -> None:
+        self._frames = partial(views.video_frames, video, fps=fps)
+        self._sequence, self._times = sequence, sequence.times + offset_s
         self.crowded: set[str] = set()  # the streams that showed several excavators
 
     def views(self, start_s: float, end_s: float) -> tuple[Views, Views]:
-        frames, look = views.video_frames(self._video, start_s, end_s), partial(views.excavator_boxes, Eyes.load())
+        frames, look = self._frames(start_s, end_s), partial(views.excavator_boxes, Eyes.load())
         follow = Follower()
         return (
             views.camera_views(frames, lambda frame: self._noted("camera", look(frame))),
@@ -92,7 +94,7 @@ def load_model(path: Path | None = None) -> Model:
 
 
 def recognize(
-    video: Path,
+    video: Source,
     sequence: CloudSequence,
     offset_s: float | None = None,
     model: Path | None = None,
@@ -100,11 +102,12 @@ def recognize(
     start_s: float = 0,
     end_s: float = inf,
     started_at: datetime | None = None,
+    fps: float | None = None,
     progress: Progress = lambda done: None,
 ) -> Recognition:
     """The activities in [start_s, end_s). With no `offset_s`, the clocks give one and the motion corrects it."""
-    network, pairing = load_model(model), pair(video, sequence, offset_s, started_at)
-    streams = Streams(video, sequence, pairing.offset_s)
+    network, pairing = load_model(model), pair(video, sequence, offset_s, started_at, fps)
+    streams = Streams(video, sequence, pairing.offset_s, fps)
     first = max(start_s, pairing.offset_s)
     last = min(end_s, first + PROBE_S, pairing.duration_s)
     # Most short recordings need no correction, and then what was read for it is the result.
@@ -114,7 +117,7 @@ def recognize(
     if whole or offset_s is None:
         chances = _chances(network, streams, *probed, progress if whole else lambda done: progress(0))
         if _set_clock(pairing, lag_s(chances[1], chances[2])):
-            streams, whole = Streams(video, sequence, pairing.offset_s), False
+            streams, whole = Streams(video, sequence, pairing.offset_s, fps), False
     end_s = max(start_s, min(end_s, pairing.duration_s))
     if chances is None or not whole:
         chances = _chances(network, streams, start_s, end_s, progress)
@@ -124,6 +127,10 @@ def recognize(
         abs(round(end_s - start_s - sum(a.end_s - a.start_s for a in found), 1)) for found in (camera, lidar, both)
     )
     pairing.warnings += _warnings(pairing, unseen_s, streams.crowded)
+    if disagree(chances[1], chances[2]):
+        pairing.warnings.append(
+            "The camera and the LiDAR mostly disagree. Check the offset, and that both show the same machine."
+        )
     return Recognition(both, pairing, camera, lidar, str(network.facts.get("note", "")))
 
 

@@ -1,9 +1,11 @@
 """A folder or zip of point clouds, one file to a scan. A zip is read in place, never unpacked."""
 
+import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -14,7 +16,7 @@ from recognition.errors import BadInput, naming
 from recognition.lidar.clouds import open_cloud, read_cloud
 from recognition.lidar.names import FIRST_CLOCK_S, times_in
 from recognition.lidar.views import LONGEST_STEP_S
-from recognition.video.reader import MAX_DURATION_S
+from recognition.video.reader import MAX_DURATION_S, Source
 
 SUFFIXES = (".las", ".laz")
 MAX_FILES, MAX_FILE_BYTES, MAX_UNPACKED_BYTES = 1_000_000, 256 * 2**20, 200 * 2**30
@@ -41,7 +43,6 @@ class CloudSequence:
         self.period_s = float(np.median(np.diff(self.times)))
         self.duration_s = float(self.times[-1]) + self.period_s
         self._check_times()
-        self._check_motion()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -78,26 +79,28 @@ class CloudSequence:
         if self.duration_s > MAX_DURATION_S:
             raise BadInput(f"from {self.names[0]} to {self.names[-1]} is longer than the limit of 7 days")
 
-    def _check_motion(self) -> None:
+    def check_motion(self) -> None:
         first, *others = (self.cloud(i) for i in np.unique(np.linspace(0, len(self) - 1, SAMPLES).astype(int)))
         if all(np.array_equal(first, other) for other in others):
             raise BadInput(f"the clouds are copies of one: {SURVEY}")
 
 
 @contextmanager
-def open_sequence(path: Path | str, zone: tzinfo = UTC) -> Iterator[CloudSequence]:
-    """From a folder or a zip. `zone` is for names whose time of day has none."""
-    path = Path(path)
-    if not path.exists():
-        raise BadInput("no such file or folder")
-    if path.is_dir():
-        names = (str(file.relative_to(path)) for file in path.rglob("*") if file.is_file())
-        yield CloudSequence(_clouds_among(names), lambda name: _head(path / name), zone)
-    elif is_cloud(path.name):
-        yield CloudSequence([path.name], lambda name: _head(path), zone)
-    else:
-        with _open_zip(path) as archive:
-            yield CloudSequence(_members(archive, path.stat().st_size), lambda name: _member(archive, name), zone)
+def open_sequence(source: Source, zone: tzinfo = UTC, checked: bool = False) -> Iterator[CloudSequence]:
+    """From a folder, a zip or an open zip file. `zone` is for names whose time of day has none.
+
+    One that was `checked` by an earlier opening opens without reading any cloud."""
+    with ExitStack() as stack:
+        if isinstance(source, Path | str) and ((path := Path(source)).is_dir() or is_cloud(path.name)):
+            folder, files = (path, path.rglob("*")) if path.is_dir() else (path.parent, iter([path]))
+            names = _clouds_among(str(file.relative_to(folder)) for file in files if not file.is_dir())
+            sequence = CloudSequence(names, partial(_head, folder), zone)
+        else:
+            archive = stack.enter_context(_open_zip(source))
+            sequence = CloudSequence(_members(archive), partial(_member, archive), zone)
+        if not checked:
+            sequence.check_motion()
+        yield sequence
 
 
 def is_cloud(name: str) -> bool:
@@ -111,22 +114,23 @@ def _clouds_among(names: Iterator[str]) -> list[str]:
     return sorted(found)
 
 
-def _head(file: Path) -> bytes:
-    with file.open("rb") as opened:
-        return opened.read(min(file.stat().st_size, MAX_FILE_BYTES + 1))
+def _head(folder: Path, name: str) -> bytes:
+    size = (folder / name).stat().st_size
+    with (folder / name).open("rb") as opened:
+        return opened.read(min(size, MAX_FILE_BYTES + 1))
 
 
-def _open_zip(path: Path) -> ZipFile:
+def _open_zip(source: Source) -> ZipFile:
     try:
-        return ZipFile(path)
+        return ZipFile(source)
     except (OSError, ValueError, RuntimeError, BadZipFile) as error:
         raise BadInput(getattr(error, "strerror", None) or "not a zip or a folder, or a zip that is damaged") from None
 
 
-def _members(archive: ZipFile, packed_bytes: int) -> list[str]:
+def _members(archive: ZipFile) -> list[str]:
     names = _clouds_among(iter(archive.namelist()))
-    members = [archive.getinfo(name) for name in names]
-    if (unpacked := sum(member.file_size for member in members)) > min(MAX_UNPACKED_BYTES, MAX_RATIO * packed_bytes):
+    members, packed = [archive.getinfo(name) for name in names], archive.fp.seek(0, os.SEEK_END) if archive.fp else 0
+    if (unpacked := sum(member.file_size for member in members)) > min(MAX_UNPACKED_BYTES, MAX_RATIO * packed):
         raise BadInput(
             f"unpacks to {unpacked / 2**20:,.0f} MB; the limit is 200 GB, and {MAX_RATIO} times its own size"
         )

@@ -1,7 +1,6 @@
 """What the network sees of each stream at each step: a small picture of the machine, its change and its flow."""
 
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from recognition import boxes
 from recognition.lidar.finder import Axes
 from recognition.video.pictures import brighten, crop
-from recognition.video.reader import Frame, Group, open_video
+from recognition.video.reader import Frame, Group, Source, open_video
 from recognition.video.sightings import SURE_EXCAVATOR, Eyes, belief
 from recognition.video.view import usable
 
@@ -34,7 +33,7 @@ def on_steps(times: np.ndarray, end_s: float, slack_s: float) -> np.ndarray:
     return np.flatnonzero(np.diff(step_of(np.append(times, end_s), slack_s)))
 
 
-def video_frames(path: Path, start_s: float, end_s: float) -> Iterator[Frame]:
+def video_frames(source: Source, start_s: float, end_s: float, fps: float | None = None) -> Iterator[Frame]:
     """The frame of each step, unless it is dark, blank or frozen."""
     wanted: set[float] = set()
 
@@ -44,7 +43,7 @@ def video_frames(path: Path, start_s: float, end_s: float) -> Iterator[Frame]:
         return [group.times[0], *picked]  # only key frames tell a frozen picture
 
     key, live = None, True
-    with open_video(path) as video:
+    with open_video(source, fps) as video:
         for frame in video.frames(choose, max(0, start_s), VIDEO_SIDE):
             if frame.time >= end_s:
                 return

@@ -19,7 +19,7 @@ from recognition.training.fit import export, fit
 from recognition.training.plan import Plan
 from recognition.training.two_stream_data import MOTIONS, recorded, simulated
 
-SITES = 460  # seeds from 0 on; those of tests and benchmarks lie far above
+SITES = 400  # seeds from 0 on; those of tests and benchmarks lie far above
 FEATURES, HIDDEN = 48, 64
 BATCHES = [(32, 6), (12, 16), (6, 40), (5, 48)]  # windows, and their steps: short ones show the CNNs more sites
 SHIFT_PX, STRAYS = 3, 4

@@ -106,7 +106,7 @@ def test_the_papers_frame_numbers_cross_a_minute(frames):
 def test_a_zip_and_a_folder_give_the_same_clouds_in_order_of_time(tmp_path):
     folder = scans(tmp_path / "scans", ["9.8.laz", "10.0.LAS", "10.2.laz"])
     (folder / "notes.txt").write_text("mast 2")
-    for path in (folder, zipped(folder)):
+    for path in (folder, zipped(folder), io.BytesIO(zipped(folder).read_bytes())):
         np.testing.assert_allclose(read_all(path), [points(0), points(1), points(2)], atol=1e-3, rtol=0)
 
 
