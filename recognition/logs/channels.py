@@ -85,7 +85,7 @@ _ACCEPTED = [*SECONDS, *(unit for channel in (KNOWN | IMU).values() for unit in 
 _UNITS = {unit.casefold(): unit for unit in _ACCEPTED} | {
     spelling.casefold(): unit for unit, spellings in _UNIT_SPELLINGS.items() for spelling in spellings.split(", ")
 }
-_NO_UNIT = ("", "-", "raw")
+_NO_UNIT = ("", "-", "raw", "\ufffd")  # the last is a sign that could not be read
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 _JOINTS = {"boom": "boom", "stick": "(stick|arm|dipper)", "bucket": "bucket"}

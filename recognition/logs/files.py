@@ -23,7 +23,7 @@ from recognition.logs.text import text_table
 
 _DAMAGE = (
     *(BadZipFile, zlib.error, LZMAError, EOFError, UnicodeError, csv.Error, NotImplementedError, OSError),
-    *(FastExcelError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+    *(FastExcelError, pl.exceptions.PolarsError),
 )
 PARQUET_ROWS = 500_000  # in a block
 
@@ -43,13 +43,16 @@ def tables(path: Path, head_only: bool = False) -> Iterator[list[Table]]:
                 yield [_parquet(path)]
             elif magic == XLS:
                 limits.check(path.stat().st_size, limits.XLS_BYTES, "bytes")
+                workbooks.check_old_format(path)
                 yield list(workbooks.sheets(path.read_bytes()))
             elif magic in ZIP:
                 yield _zipped(path, stack.enter_context(ZipFile(path)), head_only)
             else:
                 opener = gzip.open if magic.startswith(GZIP) else open
                 yield [text_table(lambda: cast(IO[bytes], opener(path, "rb")))]
-    except _DAMAGE as error:
+    except BaseException as error:
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":  # each Rust library has its own
+            raise
         cause = " ".join(str(error).split())[:80]
         raise BadInput(f"is damaged or cut short ({cause}): export or copy it again") from None
 

@@ -83,7 +83,7 @@ def _pieces(file: IO[bytes], size: int) -> Iterator[bytes]:
         data = b"".join((rest, data, file.readline(limits.LINE_BYTES)))
         limits.check(total := total + len(data) - len(rest), limits.BYTES, "bytes")
         if b"\0" in data:  # a logger's unwritten space
-            data = data.replace(b"\0", b"")
+            data = data.translate(None, b"\0")
         if b"\r" in data and _has_bare_return(data):
             data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         end = data.rfind(b"\n") + 1

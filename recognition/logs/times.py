@@ -200,8 +200,11 @@ def _is_day_first(by_day: np.ndarray, by_month: np.ndarray, example: str, said: 
 
 def _moments(wall: np.ndarray, local: np.ndarray, zone: tzinfo) -> tuple[np.ndarray, bool]:
     known = ~np.isnan(wall)
-    if known.any() and np.median(wall[known][:: known.sum() // 20_000 + 1]) < -60 * 365 * DAY_S:
-        return _rolled_over(np.round(wall + (EXCEL_1970 - 1) * DAY_S, 6), DAY_S), False  # Excel's times of day
+    middle = np.median(wall[known][:: known.sum() // 20_000 + 1]) if known.any() else np.nan
+    if middle < -60 * 365 * DAY_S:  # Excel's times of day
+        return _rolled_over(np.round(wall + (EXCEL_1970 - 1) * DAY_S, 6), DAY_S), False
+    if middle < EPOCH_S[0]:  # a clock that was never set
+        return wall, False
     wall = np.where((wall >= 0) & (wall < EPOCH_S[1]), wall, np.nan)
     if zone is not UTC and (local := local & ~np.isnan(wall)).any():
         wall[local] = _to_utc(wall[local], zone)

@@ -3,8 +3,11 @@
 import io
 import re
 import string
+import subprocess
+import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 import fastexcel
@@ -15,6 +18,13 @@ from recognition.logs import limits
 from recognition.logs.table import HEAD_ROWS, Table, Wanted, comma_in, find_header, has_values, head_of
 
 PIECE_BYTES = 1 << 22
+_TRIAL = """
+import resource, sys, fastexcel
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+book = fastexcel.read_excel(open(sys.argv[1], "rb").read())
+for name in book.sheet_names:
+    book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+"""
 
 
 def sheets(workbook: bytes) -> Iterator[Table]:
@@ -35,6 +45,12 @@ def sheets(workbook: bytes) -> Iterator[Table]:
 
 def _blocks(frame: pl.DataFrame, wanted: Wanted) -> Iterator[pl.DataFrame]:
     yield frame.select(pl.nth(place).alias(str(place)) for place in wanted)
+
+
+def check_old_format(path: Path) -> None:
+    """A damaged .xls can make its parser ask for terabytes and end the process, so another process tries it first."""
+    if subprocess.run([sys.executable, "-P", "-c", _TRIAL, path], capture_output=True, check=False).returncode:
+        raise BadInput("is damaged, locked with a password or no Excel workbook: save it as .xlsx or CSV")
 
 
 def first_rows(archive: ZipFile) -> bytes:
