@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ DAY_S = 86400
 EPOCH_S = (3e8, 4.2e9)  # 1979 to 2103; a smaller count is elapsed time
 EXCEL_DAYS = (36526, 73050)  # 2000 to 2099
 EXCEL_1970 = 25569
+MOST_SPELLINGS = 24  # in one column
 QUARTER_S = 900  # clocks change on a quarter of an hour
 
 _STAMP = re.compile(
@@ -23,7 +25,7 @@ _STAMP = re.compile(
     r"|(?P<either>\d\d?(?P<b>[-/.])\d\d?(?P=b))(?P<year>\d{4}|\d\d)"
     r"|\d\d?(?P<c>[- /])[A-Za-z]{3,9}(?P=c)(?P<named_year>\d{4}|\d\d)|[A-Za-z]{3,9} \d\d?(?P<d>,?) \d{4})"
     r"(?:(?P<gap>T|_|,? +)\d\d?(?P<colon>[:.-]?)\d\d(?P<seconds>(?P=colon)\d\d(?P<fraction>[.,]\d+|:\d{3})?)?"
-    r"(?P<half> ?[AaPp][Mm])?(?P<offset> ?(?:Z|(?P<utc>UTC|GMT)?(?P<shift>[+-]\d\d(?::?\d\d)?)?)))?"
+    r"(?P<half> ?[AaPp][Mm])?(?P<offset> ?(?:Z|(?:UTC|GMT)?(?P<shift>[+-]\d\d(?::?\d\d)?)?)))?"
 )
 _CLOCK = r"^(?:(\d{1,4}):)?(\d\d?):(\d\d(?:[.,]\d+)?) ?([AaPp][Mm])?$"
 _EXCEL_NO_DAY = r"^1899-12-3[01] "  # how a cell with only a time of day comes
@@ -138,9 +140,14 @@ def _rolled_over(time: np.ndarray, period: float) -> np.ndarray:
     return time
 
 
-def _formats(cell: str) -> tuple[str, str] | None:
-    """How to parse a cell with the day first, and with the month first."""
-    if not (found := _STAMP.fullmatch(cell)):
+class _Spelling(NamedTuple):
+    day_first: str  # two formats, which differ only where the order is open
+    month_first: str
+    offset_s: int | None
+
+
+def _spelling(cell: str) -> _Spelling | None:
+    if len(cell) > 60 or not (found := _STAMP.fullmatch(cell)):
         return None
     year = "%y" if len(found["year"] or found["named_year"] or "") == 2 else "%Y"
     if found["either"]:
@@ -149,39 +156,50 @@ def _formats(cell: str) -> tuple[str, str] | None:
         days = [found["c"].join(("%d", "%B", year))]
     else:
         days = [f"%B %d{found['d']} %Y" if found["d"] is not None else (found["a"] or "").join(("%Y", "%m", "%d"))]
-    clock = ""
-    if found["gap"]:
-        fields = ("%I" if found["half"] else "%H", "%M", "%S")[: 3 if found["seconds"] else 2]
-        fraction = ":%3f" if (found["fraction"] or "").startswith(":") else "%.f" * bool(found["seconds"])
-        half, offset = re.sub("[A-Za-z]+", "%p", found["half"] or ""), found["offset"]
-        offset = offset.replace(found["shift"], "%#z") if found["shift"] else offset
-        clock = found["gap"] + found["colon"].join(fields) + fraction + half + offset
-    return days[0] + clock, days[-1] + clock
+    clock = _clock_format(found) if found["gap"] else ""
+    return _Spelling(days[0] + clock, days[-1] + clock, _offset_s(found))
+
+
+def _clock_format(found: re.Match[str]) -> str:
+    """Fixed widths and a literal offset, which polars parses several times as fast."""
+    fields = ("%I" if found["half"] else "%H", "%M", "%S")[: 3 if found["seconds"] else 2]
+    fraction = found["fraction"] or ""
+    if fraction:
+        fraction = f"{fraction[0]}%{len(fraction) - 1}f" if len(fraction) - 1 in (3, 6, 9) else "%.f"
+    half = re.sub("[A-Za-z]+", "%p", found["half"] or "")
+    return found["gap"] + found["colon"].join(fields) + fraction + half + found["offset"]
+
+
+def _offset_s(found: re.Match[str]) -> int | None:
+    if not (shift := (found["shift"] or "").replace(":", "")):
+        return 0 if (found["offset"] or "").strip() else None
+    return int(shift[0] + "1") * (int(shift[1:3]) * 3600 + int(shift[3:] or 0) * 60)
 
 
 def _written(text: pl.Series, day_first: bool | None) -> tuple[np.ndarray, np.ndarray]:
-    """Seconds from 1970 on the clock that each cell names, and which cells name none."""
+    """Seconds from 1970, and which cells are local times. Each pass reads the cells of one more spelling."""
     if _spread_over(text).str.contains(r":\d\d,\d").any():
         text = text.str.replace(r"(:\d\d),(\d)", "$1.$2")
     by_day, by_month, local = np.full(len(text), np.nan), np.full(len(text), np.nan), np.ones(len(text), bool)
-    rows, tried, example = np.arange(len(text)), set[tuple[str, str]](), ""
-    while len(tried) < 12:
-        left = text if not tried else text.gather(rows)
-        shapes = ((cell, _formats(cell)) for cell in _spread_over(left) if len(cell) < 60)
-        cell, formats = next(((cell, pair) for cell, pair in shapes if pair and pair not in tried), ("", None))
-        if not formats:
-            break
-        tried.add(formats)
+    unread, tried, example = np.ones(len(text), bool), set[_Spelling](), ""
+    while len(tried) < MOST_SPELLINGS and (new := _untried(left := text.filter(unread), tried)):
+        cell, spelling = new
+        tried.add(spelling)
         parsed = {
-            one: _epoch(left.str.to_datetime(one, time_unit="us", strict=False, cache=False)) for one in {*formats}
+            form: _epoch(left.str.to_datetime(form, time_unit="us", strict=False, cache=False))
+            - (spelling.offset_s or 0)
+            for form in {spelling.day_first, spelling.month_first}
         }
-        by_day[rows], by_month[rows] = parsed[formats[0]], parsed[formats[1]]
-        local[rows] = not formats[0].endswith(("%#z", "Z", "UTC", "GMT"))
-        rows = rows[np.isnan(by_day[rows]) & np.isnan(by_month[rows])]
-        example = cell if len(parsed) > 1 else example
-    if tried and not any("%M" in pair[0] for pair in tried):
+        by_day[unread], by_month[unread] = parsed[spelling.day_first], parsed[spelling.month_first]
+        local[unread] = spelling.offset_s is None
+        unread, example = np.isnan(by_day) & np.isnan(by_month), cell if len(parsed) > 1 else example
+    if tried and not any("%M" in spelling.day_first for spelling in tried):
         raise BadInput("time has dates but no time of day: export it with hours, minutes and seconds")
     return by_day if not example or _is_day_first(by_day, by_month, example, day_first) else by_month, local
+
+
+def _untried(cells: pl.Series, tried: set[_Spelling]) -> tuple[str, _Spelling] | None:
+    return next(((cell, new) for cell in _spread_over(cells) if (new := _spelling(cell)) and new not in tried), None)
 
 
 def _is_day_first(by_day: np.ndarray, by_month: np.ndarray, example: str, said: bool | None) -> bool:
