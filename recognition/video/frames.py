@@ -1,10 +1,12 @@
 """What a video is read in: groups of packets, and the frames picked from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import av
 import numpy as np
+
+MAX_GROUP_S, MAX_GROUP_PACKETS, MAX_GROUP_BYTES = 12, 3000, 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,22 @@ class Group:
     end_s: float
     continued: bool = False  # the next group needs this one decoded whole
     last: bool = False
+
+
+def grouped(dated: Iterable[tuple[float, av.Packet]], skippable: bool) -> Iterator[Group]:
+    """Each is yielded as soon as the packet after it comes. `skippable` says that a key frame needs no earlier one."""
+    packets: list[av.Packet] = []
+    times: list[float] = []
+    size, step_s = 0, 0.0
+    for time, packet in dated:
+        fresh = skippable and packet.is_keyframe
+        full = len(times) >= MAX_GROUP_PACKETS or size > MAX_GROUP_BYTES
+        if times and (fresh or full or time - times[0] > MAX_GROUP_S):
+            yield Group(packets, times, time, continued=not fresh)
+            packets, times, size, step_s = [], [], 0, (time - times[0]) / len(times)
+        packets.append(packet)
+        times.append(time)
+        size += packet.size
+    if times:  # the last frame shows as long as the others did; the length that it states is often nonsense
+        step_s = (max(times) - min(times)) / (len(times) - 1) if len(times) > 1 else step_s
+        yield Group(packets, times, round(max(times) + np.clip(step_s, 0.001, MAX_GROUP_S).item(), 4), last=True)

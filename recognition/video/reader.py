@@ -4,36 +4,35 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, partial
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from recognition.errors import BadInput
-from recognition.video.decoding import BLANK, MAX_PIXELS, OPTIONS, GroupDecoder, KeyDecoder, Shape
+from recognition.reports import clock
+from recognition.video.decoding import MAX_PIXELS, WORKING_SIDE, Decoder, KeyDecoder
+from recognition.video.frames import MAX_GROUP_S, grouped
 from recognition.video.frames import Frame as Frame
 from recognition.video.frames import Group as Group
 from recognition.video.pictures import runs_on
-from recognition.video.timing import WITNESSES, Clock, Dated, by_index, stamps
-from recognition.video.view import clock
+from recognition.video.timing import Clock, Dated, by_index, stamps
 
 # No playlists or image patterns: those would open other files or addresses.
 FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,gif,ogg,dhav,mxf,h264,hevc"
 RAW = ("h264", "hevc")
+COUNTED = (*RAW, "avi")  # their frames are dated by counting them
 INDEXED = ("mov", "matroska")  # seeking is exact in these
 WRAPPING = ("mpegts", "mpeg")  # their clock turns over every 26.5 hours, so a step back can read as one forward
-SKIPPABLE = {"h264", "hevc", "mpeg4", "mpeg2video", "vp8", "vp9"}  # a key frame needs no earlier frame
-SELF_CONTAINED = {"h264", "hevc"}  # and nothing from the container but their header
 PROVIDER = "SiteMonitor"  # the `service_provider` of the transport streams that we record
 MAX_DURATION_S = 7 * 24 * 3600
 LONGEST_GAP_S = 12 * 3600  # in a file whose clock cannot be trusted
-MAX_GROUP_S, MAX_GROUP_PACKETS, MAX_GROUP_BYTES = 12, 3000, 64 * 2**20
+SUSPECT_GAP_S = 60  # from this length on, the pictures are asked whether time really passed
+MAX_EARLY_GROUPS = 6
+MAX_FAILURES = 100  # in a row
 MIN_FPS, MAX_FPS = 0.5, 240
-WORKING_SIDE = 1920
 NO_PICTURE = "the video is damaged: no picture can be decoded"
 TOO_LONG = "the video is longer than the limit of 7 days"
 
@@ -69,22 +68,19 @@ class Video:
         self._codec = codec = self._stream.codec_context
         if codec.width * codec.height > MAX_PIXELS:
             raise BadInput(f"the picture is {codec.width}x{codec.height}; the limit is 8192x4608")
-        self._decoder = GroupDecoder(codec, threads, stored_order=self._format in (*RAW, "avi"))
-        self._scaler, self._own = VideoReformatter(), own
-        self._tick, self._aspect = float(self._stream.time_base or 0), float(self._stream.sample_aspect_ratio or 1)
-        self._skippable = codec.name in SKIPPABLE or codec.codec.intra_only
-        self._header, self._keys = codec.extradata, cast(KeyDecoder | None, None)
+        self._tick, self._own = float(self._stream.time_base or 0), own
+        aspect = float(self._stream.sample_aspect_ratio or 1)
+        self.decoder = Decoder(codec, aspect, threads, stored_order=self._format in COUNTED)
         stated = self._stated_s()
         # A length that cannot be true comes from a clock that jumped; only reading tells the real one.
         self._erratic = stated > (LONGEST_GAP_S if self._format in WRAPPING else MAX_DURATION_S)
         if self._erratic and self._longest_step_s() < LONGEST_GAP_S and self._format.startswith(INDEXED):
             raise BadInput(TOO_LONG)
         self.stated_duration_s = None if self._fps or self._erratic or stated <= 0 else stated
-        start = None if self._format in (*RAW, "avi") else self._stream.start_time
+        start = None if self._format in COUNTED else self._stream.start_time
         self.seekable = self._format.startswith(INDEXED) and start is not None and not self._erratic
         self._clock = Clock(None if start is None else start * self._tick, self._is_false_jump)
         self.end_s = 0.0  # how far it has been read
-        self._gathering: list[av.Packet] = []
 
     @property
     def cut_off(self) -> bool:
@@ -119,59 +115,22 @@ class Video:
 
     def read(self, start_s: float = 0) -> Iterator[Group]:
         """The file's groups, from one that is no later than `start_s`."""
+        early: list[Group] = []  # since the last key frame; those before it need not be decoded
         for group in self.groups(self._dated(start_s)):
             if group.end_s > MAX_DURATION_S:
                 raise BadInput(TOO_LONG)
-            yield group
-            self.end_s = group.end_s
-
-    def decode(
-        self, group: Group, wanted: set[float], side: int = WORKING_SIDE, lazily: bool = False
-    ) -> Iterator[Frame]:
-        """Call it on every group in turn.
-
-        `lazily`, a key frame that is wanted alone is decoded when its picture is first used, and is black if damaged.
-        """
-        first = group.packets[0]
-        if changed := first.has_sidedata("new_extradata"):
-            self._header, self._keys = bytes(first.get_sidedata("new_extradata")), None
-        alone = first.is_keyframe and wanted == {group.times[0]} and not group.continued
-        if lazily and alone and self._keys and self._codec.name in SELF_CONTAINED:
-            source = BLANK if first.is_corrupt else cache(partial(self._keys.picture, first, side))
-            yield Frame(group.times[0], source, key=True)
-        elif wanted or changed or group.continued or not first.is_keyframe:
-            for time, frame in self._decoder.decode(group, wanted | ({group.times[0]} if changed else set())):
-                shape = Shape(self._aspect, frame.rotation)
-                if not self._keys and self._skippable:  # the rotation is known only from a frame
-                    self._keys = KeyDecoder(
-                        self._codec.name, self._header, (frame.colorspace, frame.color_range), shape
-                    )
-                if time in wanted:
-                    yield Frame(time, shape.upright(frame, side, self._scaler), bool(frame.key_frame))
-
-    def pictures(self, packets: list[av.Packet]) -> Callable[[], Iterator[np.ndarray]]:
-        """Decodes, whenever it is called, packets that begin with the key frame that was last passed to `decode`."""
-        return partial(self._keys.pictures, packets, WORKING_SIDE) if self._keys else lambda: iter(())
+            if group.end_s < start_s and not (self.seekable or group.last or len(early) == MAX_EARLY_GROUPS):
+                early = [*early, group] if group.continued else []
+                continue
+            yield from [*early, group]
+            early, self.end_s = [], group.end_s
 
     def groups(self, packets: Iterable[Dated]) -> Iterator[Group]:
-        """Each is yielded as soon as the packet after it comes."""
-        times: list[float] = []
-        self._gathering, size = [], 0
-        for time, packet in packets:
-            fresh, full = (
-                packet.is_keyframe and self._skippable,
-                len(times) >= MAX_GROUP_PACKETS or size > MAX_GROUP_BYTES,
-            )
-            if times and (fresh or full or time - times[0] > MAX_GROUP_S):
-                yield Group(self._gathering, times, time, continued=not fresh)
-                self._gathering, times, size = [], [], 0
-            self._gathering.append(packet)
-            times.append(time)
-            size += packet.size
-        if times:
-            stated_s = 0 if self._fps else (self._gathering[-1].duration or 0) * self._tick
-            shown_s = (max(times) - min(times)) / (len(times) - 1) if len(times) > 1 else stated_s
-            yield Group(self._gathering, times, round(max(times) + min(shown_s, MAX_GROUP_S), 4), last=True)
+        return grouped(packets, self.decoder.skippable)
+
+    def decode(self, group: Group, wanted: set[float], side: int = WORKING_SIDE) -> Iterator[Frame]:
+        """Call it on every group in turn."""
+        return self.decoder.frames(group, wanted, side)
 
     def _dated(self, start_s: float) -> Iterator[Dated]:
         if fps := self._fps:
@@ -180,12 +139,19 @@ class Video:
             with suppress(av.FFmpegError):  # with a damaged index it is read from the start
                 offset = int(max(0, start_s - MAX_GROUP_S) / self._tick)
                 self._container.seek((self._stream.start_time or 0) + offset, stream=self._stream)
-        return self._clock.dated(stamps(self._packets(), self._tick))
+        packets = by_index(self._packets(), self._stream) if self._format == "avi" else self._packets()
+        return self._clock.dated(stamps(packets, self._tick))
 
     def _packets(self) -> Iterator[av.Packet]:
-        with suppress(av.FFmpegError):  # a cut-off file ends here, and its readable part counts
-            packets = (packet for packet in self._container.demux(self._stream) if packet.size)
-            yield from by_index(packets, self._stream) if self._format == "avi" else packets
+        """Past any damage, until the file ends or nothing more can be read."""
+        failures = 0
+        while (failures := failures + 1) <= MAX_FAILURES:
+            # PyAV raises IndexError at the end of a file in which damage made up a stream.
+            with suppress(av.FFmpegError, IndexError):
+                for packet in (packet for packet in self._container.demux(self._stream) if packet.size):
+                    failures = 0
+                    yield packet
+                return
 
     def _stated_s(self) -> float:
         if self._format == "avi" and self._stream.frames:  # its duration is already scaled to what is left of the file
@@ -202,12 +168,13 @@ class Video:
         times = np.fromiter((entry.timestamp for entry in self._stream.index_entries), float) * self._tick
         return float(np.diff(times).max()) if len(times) > 1 else np.inf
 
-    def _is_false_jump(self, seconds: float, after: list[av.Packet]) -> bool:
+    def _is_false_jump(self, seconds: float, before: list[av.Packet], after: list[av.Packet]) -> bool:
         if seconds > LONGEST_GAP_S and not self.seekable:
             return True
-        if seconds < 60 or self._own or self._format not in WRAPPING or not self._keys or not after[0].is_keyframe:
+        if seconds < SUSPECT_GAP_S or self._own or self._format not in WRAPPING or not after[0].is_keyframe:
             return False
-        return runs_on([*self._keys.pictures(self._gathering, 128)][-WITNESSES:], [*self._keys.pictures(after, 128)])
+        keys = KeyDecoder(self._codec.name, self._codec.extradata)
+        return runs_on([*keys.pictures(before, 128)][-len(after) :], [*keys.pictures(after, 128)])
 
 
 def _checked(fps: float | None) -> float:
@@ -237,7 +204,7 @@ def open_video(path: Source, fps: float | None = None) -> Iterator[Video]:
                 "r",
                 metadata_errors="replace",
                 buffer_size=2**18,
-                options=dict(OPTIONS),
+                options={"max_pixels": str(2 * MAX_PIXELS)},  # enough to name the size that is refused
                 container_options={"format_whitelist": FORMATS, "protocol_whitelist": "none"},
             )
         except (av.FFmpegError, OSError):

@@ -50,9 +50,9 @@ def frames_of(video: Video, group: Group, start_s: float = 0) -> Iterator[Frame]
     """A group's frames to look at. The video's final one is dated at its end, since it shows until then."""
     short = group.end_s - group.times[0] <= LONGEST_STEP_S
     spare = short and not group.last and not _spans(group, STILL_STEP_S)
-    for frame in video.decode(group, {time for time in choose(group) if time >= start_s}, lazily=True):
+    for frame in video.decoder.lazy_frames(group, {time for time in choose(group) if time >= start_s}):
         final = group.last and frame.time == max(group.times) > max(0, group.end_s - LONGEST_STEP_S)
-        yield replace(frame, time=group.end_s if final else frame.time, spare=spare)
+        yield replace(frame, time=group.end_s if final else frame.time, spare=spare and frame.time == group.times[0])
 
 
 def samples(video: Video, start_s: float = 0) -> Iterator[Frame]:
@@ -63,7 +63,7 @@ def samples(video: Video, start_s: float = 0) -> Iterator[Frame]:
         step_s = (group.end_s - group.times[0]) / len(group.times)
         for frame in frames_of(video, group, start_s):
             leads = frame.key and frame.time == group.times[0] and step_s <= BURST_STEP_S
-            yield replace(frame, burst=Burst(video.pictures(packets), step_s)) if leads else frame
+            yield replace(frame, burst=Burst(video.decoder.later(packets), step_s)) if leads else frame
     if not start_s:
         spacing.check()
 

@@ -13,6 +13,7 @@ from recognition.signals import MAX_GAP_S
 
 REORDERED_S = 12  # a frame may be stored this long after one that is shown later
 JITTER_S = 0.5
+MAX_BEFORE = 300
 WITNESSES = 25  # the packets after a jump, which tell whether the clock stays there
 
 Dated = tuple[float, av.Packet]
@@ -44,12 +45,13 @@ def by_index(packets: Iterable[av.Packet], stream: av.VideoStream) -> Iterator[a
 @dataclass
 class Clock:
     origin_s: float | None
-    # Whether a jump forward by so many seconds, followed by these packets, is the clock's and no gap in the video.
-    is_false: Callable[[float, list[av.Packet]], bool]
+    # Whether a jump forward by so many seconds is no gap in the video, given the packets since a key frame and after.
+    is_false: Callable[[float, list[av.Packet], list[av.Packet]], bool]
     jumps: list[float] = field(default_factory=list)  # the first few moments at which a jump was left out
 
     def dated(self, stamped: Iterator[Dated]) -> Iterator[Dated]:
         coming: deque[Dated] = deque()
+        before: list[av.Packet] = []
         latest, step_s, packets = None, 0.0, 0
         while item := coming.popleft() if coming else next(stamped, None):
             stamp, packet = item
@@ -61,10 +63,12 @@ class Clock:
                 after = median(later for later, _ in coming) - self.origin_s if coming else latest
                 if abs(after - latest) < abs(after - time) and (abs(time - latest) > REORDERED_S or time > latest):
                     time = latest  # one stray stamp
-                elif time < latest or self.is_false(time - latest, [packet, *(later for _, later in coming)]):
+                elif time < latest or self.is_false(time - latest, before, [packet, *(later for _, later in coming)]):
                     self.origin_s, time = stamp - latest - step_s, latest + step_s
                     self.jumps = [*self.jumps, time][:5]
             elif time > latest:
                 step_s = (time - latest) / (packets + 1)
             latest, packets = max(latest, time), (packets + 1) * (time <= latest and step_s > 0)
+            before = [] if packet.is_keyframe or len(before) > MAX_BEFORE else before
+            before.append(packet)
             yield round(time, 4), packet

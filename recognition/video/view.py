@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import cv2
 
+from recognition.reports import clock
 from recognition.signals import MAX_GAP_S
 from recognition.video.frames import Frame
 from recognition.video.pictures import levels
@@ -71,8 +72,3 @@ class Faults:
                 "A higher camera sees over trucks and heaps."
             )
         return advice
-
-
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

@@ -197,8 +197,12 @@ def test_a_cut_off_file_counts_as_far_as_it_goes(made, expected, name, says_so):
     [
         pytest.param("a.mp4", f"-vf fps=1/10 {X264} 4", "a picture every 10 s", id="stamped 10 s apart"),
         pytest.param("a.avi", "-vf fps=1/6 -c:v mjpeg", "a picture every 6 s", id="MJPEG stamped 6 s apart"),
-        pytest.param("a.mp4", f"-vf fps=1/2,settb=1/600,setpts=N/25/TB -r 25 {X264} 50", "faster", id="played at 25 fps"),
-        pytest.param("a.avi", "-vf fps=1/3,settb=1/600,setpts=N/30/TB -r 30 -c:v mjpeg", "faster", id="MJPEG played at 30 fps"),
+        pytest.param(
+            "a.mp4", f"-vf fps=1/2,settb=1/600,setpts=N/25/TB -r 25 {X264} 50", "faster", id="played at 25 fps"
+        ),
+        pytest.param(
+            "a.avi", "-vf fps=1/3,settb=1/600,setpts=N/30/TB -r 30 -c:v mjpeg", "faster", id="MJPEG played at 30 fps"
+        ),
     ],
 )
 def test_a_time_lapse_counts_nothing_and_says_why(made, name, options, cause):

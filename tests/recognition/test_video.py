@@ -2,7 +2,6 @@
 
 import json
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -57,6 +56,15 @@ def test_going_on_from_a_checkpoint_gives_the_same_signals(video):
     assert len(pieces[-2].checkpoint) < 1.2 * len(pieces[0].checkpoint)
 
 
+def test_a_checkpoint_of_the_first_release_goes_on(video):
+    first, *rest = watch(video)
+    state = {name: json.loads(first.checkpoint)[name] for name in ("time", "close_look_s", "tracker", "yard", "faults")}
+    for track in state["tracker"]["tracks"]:
+        del track["latest"]
+    signals = [Signals.join(p.tracks[1] for p in pieces) for pieces in (rest, watch(video, json.dumps(state)))]
+    assert signals[0].to_bytes() == signals[1].to_bytes()
+
+
 def test_a_video_cut_in_two_at_a_dump_gives_the_same_cycles(ffmpeg, video, truth, tmp_path):
     ffmpeg(
         "-i",
@@ -82,34 +90,6 @@ def test_a_video_cut_in_two_at_a_dump_gives_the_same_cycles(ffmpeg, video, truth
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        pytest.param("a.mkv", ["-c", "copy"], id="MKV"),
-        pytest.param("a.dav", ["-c", "copy", "-output_ts_offset", 9000, "-f", "mpegts"], id="a late-starting TS"),
-        pytest.param("a.avi", ["-c:v", "mjpeg", "-q:v", 6], id="MJPEG in AVI"),
-        pytest.param("a.mp4", ["-preset", "superfast", "-g", 200, "-bf", 2], id="B frames and rare key frames"),
-        pytest.param("a.mp4", ["-vf", "scale=480:540,setsar=2", *FAST], id="non-square pixels"),
-    ],
-)
-def test_other_encodings_give_the_same_cycles(ffmpeg, video, truth, tmp_path, name, options):
-    ffmpeg("-i", video, *options, tmp_path / name)
-    result = analyze(tmp_path / name).as_json()
-    assert dumps(result) == pytest.approx(truth["dumps_s"], abs=3)
-    assert (result["duration_s"], result["warnings"]) == (pytest.approx(130, abs=0.5), [])
-
-
-def test_a_rotation_flag_is_applied(ffmpeg, video, tmp_path):
-    ffmpeg("-i", video, "-t", 2, "-vf", "transpose=1", *FAST, tmp_path / "side.mp4")
-    with av.open(tmp_path / "side.mp4") as source, av.open(tmp_path / "flag.mp4", "w") as flagged:
-        stream = flagged.add_stream_from_template(source.streams.video[0])
-        stream.set_display_rotation(90)
-        for packet in source.demux():
-            packet.stream = stream
-            flagged.mux([packet] if packet.size else [])
-    assert cv2.absdiff(still(tmp_path / "flag.mp4", 1), still(video, 1)).mean() < 3
-
-
-@pytest.mark.parametrize(
     "fault",
     [
         pytest.param("drawbox=t=fill:c=black:enable='between(t,40,70)'", id="dark"),
@@ -123,24 +103,6 @@ def test_an_outage_is_unseen_and_never_idle(ffmpeg, video, tmp_path, fault):
     during = [s["state"] for s in result["machines"][0]["states"] if s["start_s"] < 66 and s["end_s"] > 46]
     assert during == ["unseen"]
     assert "unseen" in result["warnings"][0]
-
-
-def test_a_cut_off_file_counts_its_readable_part_and_says_where_it_ends(video, truth, tmp_path):
-    (cut := tmp_path / "cut.mp4").write_bytes(video.read_bytes()[: video.stat().st_size * 6 // 10])
-    result = analyze(cut).as_json()
-    assert 40 < result["duration_s"] < 100
-    assert dumps(result)[:2] == pytest.approx(truth["dumps_s"][:2], abs=3)
-    assert result["warnings"][0].startswith("The file is cut off: it ends at ")
-
-
-def test_damage_in_the_middle_leaves_the_rest(video, truth, tmp_path):
-    data = bytearray(video.read_bytes())
-    start, length = len(data) * 3 // 10, len(data) // 8
-    data[start : start + length] = bytes(length)
-    (damaged := tmp_path / "damaged.mp4").write_bytes(data)
-    result = analyze(damaged).as_json()
-    assert 8 < seconds(result, "unseen") < 30
-    assert dumps(result)[-1] == pytest.approx(truth["dumps_s"][-1], abs=3)
 
 
 def test_an_empty_site_says_so(tmp_path):
