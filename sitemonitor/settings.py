@@ -120,6 +120,7 @@ if _bucket := os.environ.get("SITEMONITOR_S3_BUCKET"):
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {"bucket_name": _bucket, "endpoint_url": os.environ.get("SITEMONITOR_S3_URL") or None},
     }
+    AWS_S3_MAX_MEMORY_SIZE = 16 * 1024**2  # Otherwise a file that is read whole is held in memory.
     # With no keys given, boto would ask the cloud's metadata service for some, which nobody configured.
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
 STATICFILES_DIRS = [("plotly", str(files("plotly") / "package_data"))]

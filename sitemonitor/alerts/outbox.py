@@ -3,6 +3,7 @@
 import json
 import logging
 import uuid
+from collections.abc import Iterable
 from datetime import timedelta
 from email.utils import parseaddr
 from typing import Any
@@ -73,8 +74,8 @@ def drop_unwanted(rules: AlertRules) -> None:
     rules.site.messages.filter(sent_at=None).exclude(to__in=wanted).update(due_at=None)
 
 
-def send_due() -> None:
-    due = Message.objects.filter(due_at__lte=timezone.now()).order_by("attempts", "pk")
+def send_due(channels: Iterable[str] = tuple(Channel)) -> None:
+    due = Message.objects.filter(channel__in=channels, due_at__lte=timezone.now()).order_by("attempts", "pk")
     for message in due[:100]:
         row = Message.objects.filter(pk=message.pk)
         if row.filter(due_at=message.due_at).update(attempts=message.attempts + 1, due_at=timezone.now() + CLAIM):

@@ -1,15 +1,19 @@
 """Alerts are found and sent by the web servers, so that they still go out when the queue or the workers are down."""
 
+import time
 from datetime import timedelta
 from functools import partial
 
+from django.conf import settings
 from django.utils import timezone
+from kombu import Connection
 
 from sitemonitor.alerts import episodes, outbox, report
 from sitemonitor.models import Site
 from sitemonitor.models.alerts import Message, Process
 from sitemonitor.operations import status
 from sitemonitor.operations.repeating import every, safely
+from sitemonitor.periods import HOUR
 
 CHECK_EVERY_S, SEND_EVERY_S = 30, 5
 MESSAGES_KEPT = timedelta(days=90)
@@ -19,14 +23,24 @@ def start() -> None:
     status.keep_beating("web")
     # Not at once: cameras are given the time to connect.
     every(CHECK_EVERY_S, check, first_after_s=CHECK_EVERY_S)
-    every(SEND_EVERY_S, outbox.send_due)
+    for channel in Message.Channel:  # A mail server that hangs holds up no webhook.
+        every(SEND_EVERY_S, partial(outbox.send_due, [channel]))
+    every(HOUR, tidy, first_after_s=CHECK_EVERY_S)
 
 
 def check() -> None:
-    now = timezone.now()
-    safely(partial(episodes.check_disks, now.timestamp()))
+    safely(partial(episodes.check_disks, time.time()))
     for site in Site.objects.all():
         for step in (episodes.check, report.post_if_due):
-            safely(partial(step, site, now.timestamp()))
+            safely(partial(step, site, time.time()))
+
+
+def tidy() -> None:
+    now = timezone.now()
     Process.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     Message.objects.filter(made_at__lt=now - MESSAGES_KEPT).delete()
+    with Connection(settings.BROKER_URL) as broker:
+        if broker.transport.driver_type == "sql":  # The queue in the data folder keeps every task that it has delivered.
+            queue = broker.default_channel
+            queue.session.query(queue.message_cls).filter_by(visible=False).delete()
+            queue.session.commit()

@@ -1,15 +1,18 @@
 """Settings, the status page and metrics."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from kombu import Connection
 from prometheus_client.parser import text_string_to_metric_families
 
 from sitemonitor import environment, tasks
 from sitemonitor.models.alerts import Process
 from sitemonitor.models.live import Lease
-from sitemonitor.operations import status
+from sitemonitor.operations import monitor, status
 from tests.product.servers import Product, free_port
 
 
@@ -42,6 +45,18 @@ def test_the_status_names_a_dead_queue_no_worker_and_different_keys(db, settings
     settings.SECRET_KEY, settings.BROKER_URL = "another", f"redis://127.0.0.1:{free_port()}/0"
     status.beat("cameras")
     assert [text[:12] for text in status.now().problems()] == ["No worker is", "The queue do", "The machines"]
+
+
+def test_delivered_tasks_leave_the_data_folders_queue_and_waiting_ones_stay(db, settings, tmp_path):
+    settings.BROKER_URL = f"sqla+sqlite:///{tmp_path}/queue"
+    with Connection(settings.BROKER_URL) as broker, broker.SimpleQueue(tasks.COUNTING_QUEUE) as queue:
+        for number in range(3):
+            queue.put(number)
+        queue.get_nowait().ack()
+    monitor.tidy()
+    with closing(sqlite3.connect(tmp_path / "queue")) as file:
+        assert file.execute("SELECT count(*) FROM kombu_message").fetchone() == (2,)
+    assert status.queued_tasks() == {"counting": 2, "teaching": 0}
 
 
 def test_metrics_need_the_token(db, client, settings):

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Any
 
+from botocore.exceptions import BotoCoreError, ClientError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error
 
@@ -17,7 +18,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         try:
             lost = self.action(folder.resolve())
-        except (backup.Refused, OSError, Error, ValueError) as error:
+        except (backup.Refused, OSError, Error, ValueError, BotoCoreError, ClientError) as error:
             raise CommandError(f"{folder}: {' '.join(str(error).split())}") from error
         self.stdout.write(f"{self.done} {folder}")
         if lost:
