@@ -40,7 +40,9 @@ def tidy() -> None:
     Process.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     Message.objects.filter(made_at__lt=now - MESSAGES_KEPT).delete()
     with Connection(settings.BROKER_URL) as broker:
-        if broker.transport.driver_type == "sql":  # The queue in the data folder keeps every task that it has delivered.
+        if (
+            broker.transport.driver_type == "sql"
+        ):  # The queue in the data folder keeps every task that it has delivered.
             queue = broker.default_channel
             queue.session.query(queue.message_cls).filter_by(visible=False).delete()
             queue.session.commit()

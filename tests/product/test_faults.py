@@ -14,7 +14,7 @@ import psycopg2
 import pytest
 from celery import Celery
 
-from tests.product import receivers, servers
+from tests.product import cameras, receivers, servers
 from tests.product.faulty.apps import CRASHING
 from tests.product.helpers import T0, at
 from tests.product.servers import MANAGE, Product, eventually
@@ -259,17 +259,25 @@ def test_a_full_disk(single, disk, clean, halfway, video):
     assert single.call("GET", f"recordings/?camera={camera['id']}")["results"] == []
 
 
-def test_a_backup_of_a_working_sqlite_server_goes_on_in_postgresql(single, shared, clean, halfway, tmp_path, video):
-    done = Run(single, video)
-    assert done.result() == clean
+@pytest.fixture
+def bucket(installed):
+    with cameras.s3(installed(shutil.which("weed"), "SeaweedFS")) as variables:
+        yield variables
+
+
+def test_a_backup_of_a_working_server_goes_on_in_postgresql_and_s3(single, shared, bucket, clean, halfway, tmp_path):
+    def videos(backup):
+        return {path.name: path.read_bytes() for path in (tmp_path / backup).glob("recordings/*/*")}
+
     with halfway(single) as run:
-        single.run("backup", tmp_path / "backup")
-    moved = Product(tmp_path / "data", **shared)
-    moved.run("restore", tmp_path / "backup")
-    moved.session = single.session
+        single.run("backup", tmp_path / "first")
+    moved = Product(tmp_path / "data", **shared, **bucket)
+    moved.run("restore", tmp_path / "first")
+    moved.session, run.product = single.session, moved
     with moved:
-        done.product = run.product = moved
-        assert done.result() == run.result() == clean
-        clip = moved.call("GET", f"cycles/?machine={done.machine['id']}")["results"][0]["clip"]
+        assert run.result() == clean
+        clip = moved.call("GET", f"cycles/?machine={run.machine['id']}")["results"][0]["clip"]
         assert moved.session.get(clip).headers["Content-Type"] == "video/mp4"
-        assert not list(moved.folder.glob("*.sqlite3"))
+        moved.run("backup", tmp_path / "second")
+    assert videos("second") == videos("first") != {}
+    assert not [*moved.folder.glob("*.sqlite3"), *moved.folder.glob("recordings")]
