@@ -13,7 +13,7 @@ def safely(step: Callable[[], object]) -> None:
     try:
         step()
     except Exception:
-        logger.exception("%s failed, and is tried again", getattr(step, "__name__", step))
+        logger.exception("%s failed, and is tried again", getattr(step, "func", step).__name__)
     finally:
         connections.close_all()
 
