@@ -98,7 +98,7 @@ class Message(models.Model):
 
 
 class Process(models.Model):
-    """The latest sign of life from a web server or a worker, with the state of the fuller of its data and media disks."""
+    """The latest sign of life from a web server or a worker, with the fuller of its data and media disks."""
 
     host = models.CharField(max_length=255)
     pid = models.IntegerField()

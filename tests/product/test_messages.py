@@ -51,9 +51,11 @@ def hook(settings):
 def tls(installed, tmp_path):
     """A server's context, and the file with which a client would trust it."""
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
+    options = ["req", "-x509", "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
     program = installed(shutil.which("openssl"), "OpenSSL")
-    subprocess.run([program, *options, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    subprocess.run(
+        [program, *options, "-newkey", "rsa:2048", "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     return context, str(certificate)
