@@ -30,7 +30,7 @@ class Model:
         if data.startswith(b"PK"):
             raise BadInput("a PyTorch file can run code when opened; export it to ONNX first")
         try:
-            self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(data, options, providers=_providers())
             self.input = self._session.get_inputs()[0]
             self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
             self.facts: dict[str, Any] = dict(json.loads(self.metadata.get("sitemonitor", "{}")))
@@ -40,6 +40,12 @@ class Model:
 
     def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
         return list(self._session.run(None, {self.input.name: batch}))
+
+
+def _providers() -> list[str]:
+    """CUDA where onnxruntime-gpu is installed. The runtime itself goes on with the CPU if no device answers."""
+    available = onnxruntime.get_available_providers()
+    return [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
 
 
 @cache

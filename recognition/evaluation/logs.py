@@ -3,6 +3,7 @@
 from recognition.errors import BadInput
 from recognition.evaluation.activities import score_activities
 from recognition.evaluation.report import Report
+from recognition.logs.faults import without_faults
 from recognition.logs.reader import Log
 from recognition.sensors.recognizer import Recognizer
 
@@ -12,5 +13,5 @@ def score_log(report: Report, log: Log, recognizer: Recognizer) -> None:
         raise BadInput("has no labels: they go in a column named activity")
     if missing := recognizer.lacks(log.signals.channels):
         raise BadInput(missing)
-    found = recognizer(log.signals, log.labels[0].start_s, log.labels[-1].end_s)
+    found = recognizer(without_faults(log.signals, log.units), log.labels[0].start_s, log.labels[-1].end_s)
     score_activities(report, log.labels, found, clip_s=10 if recognizer.method == "pistons" else 3)

@@ -7,7 +7,7 @@ from recognition.activities import Activity, work_from
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
 from recognition.errors import BadInput
-from recognition.logs.faults import Fault, faults
+from recognition.logs.faults import Fault, faults, without_faults
 from recognition.logs.reader import Log
 from recognition.reports import as_rows, clock, work_json
 from recognition.sensors import decoder, fuel
@@ -41,12 +41,14 @@ class LogAnalysis:
 def analyze_log(log: Log, rules: Rules, recognizer: Recognizer | None = None) -> LogAnalysis:
     """Cycles and states come from the joints where they are logged, and else from a machine's activities."""
     raw = log.signals.shifted(-log.signals.time[0])
+    if found := faults(raw, log.units):
+        raw = without_faults(raw, log.units)
     duration_s, names = float(raw.time[-1]), set(raw.channels)
     if recognizer and (missing := recognizer.lacks(names)):
         raise BadInput(missing)
     activities = recognizer(raw, 0, duration_s) if recognizer else []
-    found = faults(raw)
-    warnings = [*log.warnings, *_fault_warnings(found), *([recognizer.note] if recognizer and recognizer.note else [])]
+
+    warnings = [*log.warnings, *_fault_warnings(found), *(recognizer.cautions(raw) if recognizer else [])]
     litres = fuel.litres(raw, 0, duration_s) if "fuel_rate" in names else None
     work = _work(raw, rules, activities) if not recognizer or recognizer.kind == "machine" else None
     return LogAnalysis(duration_s, work, activities, litres and round(litres, 3), found, warnings)

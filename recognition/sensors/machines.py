@@ -74,7 +74,7 @@ def gadf(sequences: np.ndarray) -> np.ndarray:
 
 
 def gadf_images(windows: np.ndarray, recipe: Recipe) -> np.ndarray:
-    return gadf(sub_windows(windows))
+    return gadf(sub_windows(windows))[:, :, None]
 
 
 def raw_sequences(windows: np.ndarray, recipe: Recipe) -> np.ndarray:

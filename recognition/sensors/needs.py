@@ -39,9 +39,4 @@ def _of_imus(recipe: Recipe, present: set[str]) -> str | None:
     if not (any if named else all)(missing.values()):
         return None
     imu, names = next((imu, names) for imu, names in missing.items() if names)
-    linear = (
-        " Its acceleration has gravity taken out, which hides posture."
-        if SENSORS["a"] in names and f"{imu}_lx" in present
-        else ""
-    )
-    return f"record {' and '.join(names)} as well: the model needs that of the IMU {imu}.{linear}".rstrip(".")
+    return f"record {' and '.join(names)} as well, which the model needs and the IMU {imu} did not log"

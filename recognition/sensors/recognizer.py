@@ -23,6 +23,7 @@ MARGIN_S = 90  # around a part, for windows and smoothing to settle
 # With this much of a log before and after a period, the rest changes nothing.
 BACK_S = AHEAD_S = MARGIN_S + max(joints.BACK_S, wearing.REACH_S) + 30 + faults.REACH_S
 BATCH_VALUES = 2**17
+LEAST_IMU_HZ = 20
 FLOOR = 0.02  # added to each chance, so that one sure but wrong window cannot force a change
 
 
@@ -54,6 +55,12 @@ class Recognizer:
     def lacks(self, names: Iterable[str]) -> str | None:
         """What a log with these channels must record as well, as a sentence."""
         return lacks(self.recipe, set(names))
+
+    def cautions(self, raw: Signals) -> list[str]:
+        """Why the activities of this log may be less right than measured."""
+        rate_hz = 1 / np.median(np.diff(raw.time[:1000])) if len(raw) > 1 else np.inf
+        slow = f"Logged at {rate_hz:.0f} Hz, which blurs steps and strokes: record at {LEAST_IMU_HZ} Hz or more."
+        return [slow] * bool(self.kind == "wearable" and rate_hz < 0.9 * LEAST_IMU_HZ) + [self.note] * bool(self.note)
 
     def __call__(self, raw: Signals, start: float, end: float) -> list[Activity]:
         """The activities within a period. A gap has none."""

@@ -34,7 +34,7 @@ class Examples:
         views, rows = [], [np.empty((0, 3), int)]
         for log, recipe in logs:
             numbers = np.array([recipe.classes.index(one.activity) for one in log.labels] + [-1])
-            raw = without_faults(log.signals)
+            raw = without_faults(log.signals, log.units)
             for start, end in _labelled(log, recipe.window / recipe.rate_hz):
                 for stretch in stretches(raw, recipe, start, end):
                     which = np.flatnonzero((classes := numbers[at(log.labels, stretch.time)]) >= 0)

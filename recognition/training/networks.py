@@ -48,9 +48,9 @@ class Sequence(nn.Module):
 
 
 def gadf(recipe: Recipe) -> nn.Module:
-    """The first block strides over 5 pixels, half a channel's square: some 30 times less work than the paper's."""
+    """The first block takes the square of each pair of channels in one stride: a fiftieth of the paper's work."""
     channels = len(recipe.channels)
-    first = [nn.Unflatten(1, (1, channels * SUB_WINDOW)), nn.Conv2d(1, 32, 5, stride=5), nn.ReLU(), nn.MaxPool2d(2)]
+    first = [nn.Conv2d(1, 32, SUB_WINDOW, stride=SUB_WINDOW), nn.ReLU()]
     second = [nn.Conv2d(32, 64, 3, stride=2, padding=1), nn.ReLU()]
     return _head(Sequence(*first, *second, width=64 * ((channels + 1) // 2) ** 2), recipe)
 
@@ -72,8 +72,7 @@ def train(examples: Examples, recipe: Recipe, plan: Plan) -> None:
     def loss() -> Tensor:
         which = rng.integers(len(examples), size=BATCH)
         inputs = torch.as_tensor(encode(examples.windows(which), recipe))
-        # Noise along one side of each picture costs a hundredth of what noise in each pixel would.
-        inputs = inputs + NOISE * torch.randn(*inputs.shape[:-1], 1)
+        inputs += NOISE * torch.randn(*inputs.shape[:-1], 1)  # by row, since noise in each pixel costs too much
         return functional.cross_entropy(model(inputs), torch.as_tensor(examples.classes[which]))
 
     steps = fit(model, loss, 2e-3, replace(plan, tuning=False), max(LEAST_STEPS, EPOCHS * len(examples) / BATCH / 4))

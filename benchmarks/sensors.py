@@ -1,0 +1,85 @@
+"""Accuracy of the sensor recognizers on machines and people kept out of training.
+
+python benchmarks/sensors.py machines [MODEL...]   simulated machines; the shipped models unless others are named
+python benchmarks/sensors.py wearers DIR           each of DIR's wearers in turn, by models trained on the others
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from recognition.activities import Activity
+from recognition.evaluation.logs import score_log
+from recognition.evaluation.report import Report
+from recognition.evaluation.videos import score_events
+from recognition.logs.channels import imus
+from recognition.logs.reader import Log, read_log
+from recognition.runtime import SHIPPED
+from recognition.sensors.decoder import decode
+from recognition.sensors.imus import axes
+from recognition.sensors.recognizer import Recognizer
+from recognition.signals import Signals
+from recognition.simulation import sensors
+from recognition.simulation.operators import Operator
+from recognition.training.logs import train
+from recognition.training.plan import Plan
+from recognition.training.wearers import as_postures
+
+SEED, MACHINES, SHIFT_S, BOUT_S = 2027, 30, 600, 20  # training draws from seed 0
+
+
+def machines(*models):
+    for path in models or [SHIPPED / f"{name}.onnx" for name in ("machine", "pistons", "gadf")]:
+        recognizer, rng, report = Recognizer.load(Path(path)), np.random.default_rng(SEED), Report()
+        for _ in range(MACHINES):
+            pistons = recognizer.method == "pistons"
+            log = sensors.piston_log(rng, SHIFT_S) if pistons else sensors.machine_log(rng, SHIFT_S, 50)
+            score_log(report, log, recognizer)
+        print(Path(path).name, f"{len(report.clips)} clips", report.as_json()["overall"], flush=True)
+    for names in [] if models else [("slew", *sensors.CYLINDERS), sensors.CYLINDERS]:
+        rng, report = np.random.default_rng(SEED), Report()
+        for n in range(MACHINES):
+            shift = Operator(rng, beginner=n % 2 == 1).work(SHIFT_S, sensors.ALL_JOBS)
+            work = decode(sensors.only(sensors.log_of(shift, rng).signals, names), 0, shift.now)
+            score_events(report, {"dumps_s": shift.dumps, "abnormal_s": shift.abnormal}, work, [])
+        print("decoder,", len(names), "channels", report.as_json()["scores"])
+
+
+def shuffled(log, rng, names):
+    """Each IMU turned by a random rotation, and the activities in bouts in a random order."""
+    bouts = [(one.activity, at) for one in log.labels for at in np.arange(one.start_s, one.end_s - 1, BOUT_S)]
+    parts, labels = [], []
+    for n, which in enumerate(rng.permutation(len(bouts))):
+        activity, at = bouts[which]
+        parts.append(log.signals.between(at - 1e-3, at + BOUT_S - 1e-3).shifted(n * BOUT_S - at))
+        labels.append(Activity(n * BOUT_S, (n + 1) * BOUT_S, activity))
+    whole, channels = Signals.join(parts), {}
+    for imu in names:
+        turn = cv2.Rodrigues(rng.normal(0, 10, 3))[0].astype("f4")
+        for three in (axes(imu, sensor) for sensor in "agm"):
+            channels |= dict(zip(three, turn @ whole.columns(three).T, strict=True))
+    return Log(Signals(whole.time, channels), False, labels=labels)
+
+
+def wearers(folder, *only):
+    logs = [read_log(file) for file in sorted(Path(folder).iterdir())]
+    methods = {"default": ("wearable", {}), "general": ("wearable", {"general": True})}
+    methods |= {f"tree-{s}s": ("geometry", {"window_s": s}) for s in (1, 2, 3)}
+    methods |= {f"{name}-3s": ("geometry", {"window_s": 3, "classifier": name}) for name in ("knn", "svm")}
+    for name in only or methods:
+        (method, options), rng, scores = methods[name], np.random.default_rng(SEED), []
+        for log in logs:
+            with tempfile.TemporaryDirectory() as scratch:
+                train(method, [other for other in logs if other is not log], Plan(out := Path(scratch, "m")), **options)
+                recognizer, report, worn = Recognizer.load(out), Report(), imus(log.signals.channels)
+            for names in [[imu] for imu in worn] if name == "general" else [worn]:
+                score_log(report, shuffled(as_postures(log) if name == "general" else log, rng, names), recognizer)
+            scores.append(report.as_json()["overall"]["macro_f1"])
+        print(f"{name}: mean macro-F1 {np.mean(scores):.3f}, of", *(f"{score:.3f}" for score in scores), flush=True)
+
+
+if __name__ == "__main__":
+    {"machines": machines, "wearers": wearers}[sys.argv[1]](*sys.argv[2:])
