@@ -3,6 +3,7 @@
 import io
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from av.container import InputContainer
 
 from recognition.errors import BadInput
 from recognition.video.reader import PROVIDER, Group, Video
+from recognition.video.sampling import SHORTEST_STEP_S
 from recognition.video.timing import Dated, stamps
 
 CODECS = ("h264", "hevc")
@@ -36,7 +38,7 @@ REORDERED_S = 2
 TICK = Fraction(1, 90_000)
 
 NO_ANSWER = "Nothing answers at this address. Check the host and port, and that the camera is on."
-NO_STREAM = "The camera has no stream at this path. Check the part of the address after the host."
+NO_STREAM = "The camera has no video at this path. Check the part of the address after the host."
 WRONG_PASSWORD = "The camera refuses the user name or password."
 STOPPED = "The camera stopped sending."
 UNDECODABLE = "The camera's pictures cannot be decoded."
@@ -45,7 +47,7 @@ CAUSES: dict[type[Exception], str] = {
     av.error.HTTPForbiddenError: WRONG_PASSWORD,
     av.error.HTTPNotFoundError: NO_STREAM,
     av.error.HTTPBadRequestError: NO_STREAM,
-    av.error.HTTPError: "The camera refuses to send. It may have too many viewers, or not offer RTSP over TCP.",
+    av.error.HTTPError: "The camera refuses to send. It may have no video here, too many viewers, or no RTSP over TCP.",
     av.error.InvalidDataError: "What answers at this address is no RTSP camera, or sends no video. Check the port.",
     av.error.EOFError: "What answers at this address hung up. Check the port, and whether it is rtsp or rtsps.",
 }
@@ -53,6 +55,12 @@ CAUSES: dict[type[Exception], str] = {
 
 class Trouble(Exception):
     """What is wrong with a camera, as a sentence for its admin."""
+
+
+@dataclass(frozen=True)
+class Received(Group):
+    # The key frame that ended it, as a group of its own, where that is sure to be looked at.
+    next_key: Group | None = None
 
 
 class Feed:
@@ -69,9 +77,19 @@ class Feed:
         self.form = (codec.name, codec.width, codec.height)
         self.trouble = STOPPED  # why `groups` ended
 
-    def groups(self, goes_on: Callable[[], bool] = lambda: True) -> Iterator[Group]:
+    def groups(self, goes_on: Callable[[], bool] = lambda: True) -> Iterator[Received]:
         """In epoch seconds, until something goes wrong."""
-        return self.video.groups(self._dated(goes_on))
+        latest: deque[av.Packet] = deque(maxlen=1)
+
+        def noted() -> Iterator[Dated]:
+            for at, packet in self._dated(goes_on):
+                latest.append(packet)
+                yield at, packet
+
+        for group in self.video.groups(noted()):
+            sure = not group.last and not group.continued and group.end_s - group.times[0] >= SHORTEST_STEP_S
+            key = Group([latest[0]], [group.end_s], group.end_s + SHORTEST_STEP_S) if sure else None
+            yield Received(**vars(group), next_key=key)
 
     def _dated(self, goes_on: Callable[[], bool]) -> Iterator[Dated]:
         try:
@@ -158,14 +176,14 @@ def _first_moments(arrivals: Iterator[Arrival]) -> list[Arrival]:
 def connected(url: str) -> Iterator[Feed]:
     if not url.startswith(("rtsp://", "rtsps://")):
         raise Trouble("Only rtsp:// and rtsps:// addresses are opened.")
-    container, cause = None, NO_ANSWER
+    container, cause, deadline = None, NO_ANSWER, time.monotonic() + CONNECT_S
     try:
         container = av.open(url, "r", "rtsp", container_options=OPTIONS, timeout=(CONNECT_S, SILENCE_S))
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = next((text for kind, text in CAUSES.items() if isinstance(error, kind)), NO_ANSWER)
     # Raised out here, since FFmpeg's error holds the password and a traceback would show it as the context.
     if container is None:
-        raise Trouble(cause)
+        raise Trouble(cause if time.monotonic() < deadline else NO_ANSWER)
     with container:
         yield Feed(container)
 

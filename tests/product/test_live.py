@@ -74,7 +74,7 @@ def test_live_and_uploaded_video_give_the_same_figures_and_each_cycle_has_its_cl
             shown.append(take.period.end_s - at(row["dump_at"]))
             assert len(shown) > 1 or len(pictures(api.get(row["clip"]))) > 5 * (at(row["dump_at"]) - at(row["start"]))
     assert dumps(api, machine, zero_s) == dumps(api, other, zero_s) == pytest.approx(video[1]["dumps_s"], abs=2)
-    assert len(shown) == len(video[1]["dumps_s"]) and max(shown) < 11
+    assert len(shown) == len(video[1]["dumps_s"]) and max(shown) < 9
     assert {**api.kpis(machine), "machine": 0, "machine_name": 0} == {
         **api.kpis(other),
         "machine": 0,

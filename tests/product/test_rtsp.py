@@ -48,7 +48,7 @@ def test_the_test_shows_a_picture_or_says_what_is_wrong(api, camera, rtsp):
     assert trial(rtsp.url("good", "wrong"))["problem"] == live.WRONG_PASSWORD
     assert trial(rtsp.url("other"))["problem"] == live.NO_STREAM
     eventually(lambda: "MPEG4. Set the camera to H.264" in trial(rtsp.url("old"))["problem"], 60)
-    eventually(lambda: "no video" in trial(rtsp.url("sound"))["problem"], 60)
+    assert "no video" in trial(rtsp.url("sound"))["problem"]
     assert trial(f"rtsp://a:{PASSWORD}@127.0.0.1:{free_port()}/")["problem"] == live.NO_ANSWER
 
 
@@ -125,6 +125,7 @@ def test_on_s3_an_upload_counts_and_a_camera_moves_on_when_its_worker_is_killed(
 
     bucket = rtsp.enter_context(cameras.s3(installed(shutil.which("weed"), "SeaweedFS")))
     with Product(tmp_path / "web", "--web-only", **shared, **bucket) as product:
+        product.sign_in_by_token()
         machine, camera = product.add_site()
         product.call("PATCH", f"cameras/{camera['id']}/", json={"url": rtsp.url("pit")})
         first, counting = worker("first", "--live"), worker("counting")

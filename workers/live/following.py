@@ -6,7 +6,7 @@ from datetime import datetime
 from recognition.cycles.rules import Rules
 from recognition.signals import MAX_GAP_S, Signals
 from recognition.video.decoding import BLANK
-from recognition.video.live import Feed
+from recognition.video.live import Feed, Received
 from recognition.video.reader import Frame, Group
 from recognition.video.sampling import frames_of
 from recognition.video.sightings import Eyes
@@ -59,14 +59,15 @@ class Follower:
         self._has_news = False
         self.picture_s = 0.0  # of the latest picture that was neither frozen nor damaged
 
-    def see(self, feed: Feed, group: Group) -> Take | None:
+    def see(self, feed: Feed, group: Received) -> Take | None:
         if not self._groups and group.times[0] < self._end_s - 0.001:  # a new connection may date it a little earlier
             return None
         self._forget(group.times[0] - REMEMBERED_S)
         self._groups.append(group)
-        for frame in frames_of(feed.video, group):
-            if self._watcher.time is None or frame.time > self._watcher.time:
-                self._look(frame)
+        self._look_through(feed, group)
+        # Waiting for the rest of its group would show each cycle that much later.
+        if group.next_key and not self._watcher.resting:
+            self._look_through(feed, group.next_key)
         for number, signals in self._watcher.hand_over().items():
             self._signals[number] = Signals.join([self._signals.get(number, Signals()), signals])
             self._has_news |= self._news.setdefault(number, News()).is_in(signals, self.setup.rules)
@@ -74,6 +75,11 @@ class Follower:
         # Where key frames are rare a take waits for one, but not for ever.
         due = length_s >= 4 * TAKE_S if group.continued else self._has_news or length_s >= TAKE_S
         return self.cut(feed) if due or group.last else None
+
+    def _look_through(self, feed: Feed, group: Group) -> None:
+        for frame in frames_of(feed.video, group):
+            if self._watcher.time is None or frame.time > self._watcher.time:
+                self._look(frame)
 
     def _look(self, frame: Frame) -> None:
         follows = self._before and frame.time - self._before.time <= MAX_GAP_S

@@ -14,8 +14,7 @@ from django.utils import timezone
 
 from recognition.errors import BadInput
 from recognition.video import live
-from recognition.video.live import Feed, Trouble
-from recognition.video.reader import Group
+from recognition.video.live import Feed, Received, Trouble
 from sitemonitor.addresses import Address
 from sitemonitor.teaching import model_sets
 from workers.live.following import Follower, Setup
@@ -101,7 +100,7 @@ class Watch(threading.Thread):
             connections.close_all()
 
     def _follow(self, follower: Follower, feed: Feed) -> str:
-        groups: queue.SimpleQueue[Group | None] = queue.SimpleQueue()
+        groups: queue.SimpleQueue[Received | None] = queue.SimpleQueue()
         endings: list[str] = []
         receiver = threading.Thread(target=self._receive, args=[feed, groups, endings], daemon=True)
         receiver.start()
@@ -133,7 +132,7 @@ class Watch(threading.Thread):
             self._frozen_s, self._trouble = FROZEN_S, ""
         return []
 
-    def _receive(self, feed: Feed, groups: "queue.SimpleQueue[Group | None]", endings: list[str]) -> None:
+    def _receive(self, feed: Feed, groups: "queue.SimpleQueue[Received | None]", endings: list[str]) -> None:
         try:
             for group in feed.groups(lambda: not endings and not self._stopping.is_set()):
                 self._waiting.append((time.monotonic(), sum(packet.size for packet in group.packets)))
