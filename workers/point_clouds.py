@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, field
 from recognition.errors import BadInput
 from recognition.lidar.recognizer import JOB, load_model, recognize
 from recognition.lidar.sequence import open_sequence
-from recognition.video.view import clock
+from recognition.reports import clock
 from sitemonitor import storage
+from sitemonitor.evidence import footage
 from sitemonitor.models.streams import Log
 
 PART_S = 300.0
@@ -46,11 +47,20 @@ def read_on(log: Log, done: Progress, alive: Callable[[float], object]) -> None:
     offset_s = done.offset_s if done.offset_from == "motion" else given_s
     start_s, end_s, started_at = done.until_s, done.until_s + PART_S, recording.started_at
     with (
-        storage.local(log.file) as archive,
-        storage.local(recording.file) as video,
-        open_sequence(archive, log.stream.site.zone) as sequence,
+        storage.opened(log.file) as archive,
+        footage.opened(recording) as video,
+        open_sequence(archive, log.stream.site.zone, checked=start_s > 0) as sequence,
     ):
-        found = recognize(video, sequence, offset_s, start_s=start_s, end_s=end_s, started_at=started_at, progress=alive)
+        found = recognize(
+            video,
+            sequence,
+            offset_s,
+            start_s=start_s,
+            end_s=end_s,
+            started_at=started_at,
+            fps=recording.fps,
+            progress=alive,
+        )
     pairing = found.pairing
     if done.offset_from != "motion":
         done.offset_s, done.offset_from = pairing.offset_s, pairing.offset_from

@@ -110,6 +110,9 @@ class MappingForm(forms.Form):
             name = next((name for name, mapped in columns.items() if mapped == header), "")
             own = {own: f"Its own channel: {own}" for own in [channels.tidy(header)[:64]] if own not in names}
             unit = before.get("units", {}).get(name) if name in known else None
+            stated = channels.unit_of(header, name)
+            if not name and stated in channels.SECONDS:  # "Boom Ms" is no time
+                stated = ""
             self.fields[f"channel{number}"] = forms.ChoiceField(
                 choices=list((names | own).items()),
                 initial=name,
@@ -117,7 +120,7 @@ class MappingForm(forms.Form):
                 widget=forms.Select({"aria-label": f"Channel of {header}"}),
             )
             self.fields[f"unit{number}"] = forms.CharField(
-                initial=unit or channels.unit_of(header, name) or log.stream.channels.get(name, ""),
+                initial=unit or stated or log.stream.channels.get(name, ""),
                 required=False,
                 max_length=20,
                 widget=forms.TextInput({"aria-label": f"Unit of {header}", "list": "units", "size": 6}),

@@ -70,7 +70,10 @@ def frame(page: Page, pk: int) -> HttpResponse:
 def cloud(page: Page, pk: int) -> HttpResponse:
     asked = _asked(page, pk)
     try:
-        with storage.local(asked.log.file) as archive, open_sequence(archive, page.site.zone) as sequence:
+        with (
+            storage.opened(asked.log.file) as archive,
+            open_sequence(archive, page.site.zone, checked=True) as sequence,
+        ):
             picture = cloud_picture(sequence, asked.in_video_s - asked.log.pairing["offset_s"])
     except BadInput as error:
         raise BadRequest(f"{asked.log}: {error}") from None

@@ -16,8 +16,9 @@ from tests.product.helpers import JOINT_CHANNELS, as_batch, as_csv, only
 from tests.product.scans import scanned
 from tests.product.servers import eventually
 from tests.product.test_browser import click, fill, set_up, shown
-from tests.product.test_browser_teaching import LONG_MS, drag
+from tests.product.test_browser_teaching import drag
 
+LONG_MS = 180_000
 HEADERS = dict(zip(JOINT_CHANNELS, ("Swing Ms", "Boom Ms", "Stick Ms", "Bucket Ms"), strict=True))
 
 
@@ -36,6 +37,8 @@ def choose(tab, file):
 
 
 def until_done(tab):
+    tab.locator("[data-status], [role=alert]:visible").first.wait_for()
+    assert tab.locator("[role=alert]:visible").all_inner_texts() == []
     expect(tab.locator("[data-status]")).to_have_text(re.compile("Done|Failed"), timeout=LONG_MS)
     assert tab.locator("[role=alert]").all_inner_texts() == []
 

@@ -247,3 +247,28 @@ def test_corrections_move_with_the_clock_and_a_sign_off_holds_the_log(api, admin
     assert api.delete(f"/api/v1/logs/{log.pk}/?with_history=true").status_code == 409
     api.upload(stream, as_csv(joints, T0 + 7200))
     assert api.kpis(machine) == signed and not Reading.objects.filter(stale=True).exists()
+
+
+def test_the_mapping_page_reads_only_what_was_chosen_and_remembers_it(admin_client, site, machine, stream, joints):
+    def form_for(part):
+        noisy = Signals(part.time, {**part.channels, "engine_rpm": 0 * part.time, "Oil Temp": part.time})
+        reply = admin_client.post(
+            f"/sites/{site.pk}/streams/{stream.pk}/", {"file": as_csv(noisy, T0, HEADERS)}, follow=True
+        )
+        return reply.request["PATH_INFO"], {field.name: field.initial or "" for field in reply.context["form"]}
+
+    path, guessed = form_for(joints)
+    assert (guessed["channel0"], guessed["channel5"]) == ("time", "engine_rpm")
+    chosen = guessed | {f"channel{n}": name for n, name in enumerate([*HEADERS, "", "oil_temp"], 1)}
+    chosen |= {"unit1": "rad", "unit2": "mm", "unit3": "mm", "unit4": "mm", "unit6": "°C"}
+    for wrong, said in (
+        ({"channel2": "slew"}, "cannot both"),
+        ({"channel0": ""}, "the time"),
+        ({"unit1": "mm"}, "rad, deg"),
+    ):
+        assert said in admin_client.post(path, chosen | wrong).text
+    reply = admin_client.post(path, chosen)
+    assert reply.status_code == 302, reply.context["form"].errors
+    read_logs()
+    assert Log.objects.get().channels.keys() == {*HEADERS, "oil_temp"}
+    assert form_for(joints.between(0, 50))[1] == chosen

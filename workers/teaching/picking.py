@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from recognition.errors import naming
+from recognition.reports import clock
 from recognition.video.doubts import least_sure
 from recognition.video.sightings import Eyes
-from recognition.video.view import clock
 from sitemonitor.evidence import footage
 from sitemonitor.models import Camera, Frame, ModelSet, Recording
 from sitemonitor.teaching import frames, model_sets
