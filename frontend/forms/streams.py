@@ -87,6 +87,7 @@ class MappingForm(forms.Form):
 
     started_at = LocalTime(required=False, help_text=START_HELP)
     day_first = forms.NullBooleanField(
+        required=False,
         label="Dates such as 03/04/2025",
         widget=forms.Select(choices=[(None, "Tell from the file"), (True, "Day first"), (False, "Month first")]),
     )
