@@ -10,12 +10,13 @@ from recognition.cycles.rules import MAX_IDLE_S, Rules
 from recognition.cycles.states import merged, runs, states
 from recognition.logs import faults
 from recognition.sensors import joints, swings
-from recognition.sensors.grid import known
+from recognition.sensors.grid import known, parts
 from recognition.signals import MAX_GAP_S, Signals
 
 # With this much of a log before and after a period, the rest changes nothing. A dump shows within seconds.
 BACK_S = swings.BACK_S + decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
 AHEAD_S = max(MAX_IDLE_S, swings.AHEAD_S + swings.NEXT_DIG_S) + joints.AHEAD_S + 3 * joints.BLOCK_S + faults.REACH_S
+PART_S = 10 * 3600
 RUNNING_RPM = 50
 # The cameras' network forgives a bucket that reads oddly; the same one, tuned on logs, knows a slip from a dump.
 NETWORKS = ("rhythm", "rhythm-sensors")
@@ -35,8 +36,19 @@ def can_decode(names: Iterable[str]) -> bool:
 def decode(raw: Signals, start: float, end: float, rules: Rules = decoder.DEFAULT_RULES) -> Work:
     """Cycles that dump in [start, end), and the states that tile it."""
     used = {"slew", "engine_rpm", *joints.arm_channels(raw.channels)} & set(raw.channels)
-    raw = faults.without_faults(Signals(raw.time, {n: raw[n] for n in used}).between(start - BACK_S, end + AHEAD_S))
-    signals = joints.joints(raw) if has_arm(used) else Signals()
+    raw, work, now = Signals(raw.time, {name: raw[name] for name in used}), Work(), start
+    for first, last in parts(raw.time, start, end, PART_S):
+        part = _part(faults.without_faults(raw.between(first - BACK_S, last + AHEAD_S)), first, last, rules)
+        work.cycles += part.cycles
+        work.abnormal += part.abnormal
+        work.states += [Interval(now, first, "unseen"), *part.states]
+        now = last
+    work.states = merged([*work.states, Interval(now, end, "unseen")])
+    return work
+
+
+def _part(raw: Signals, start: float, end: float, rules: Rules) -> Work:
+    signals = joints.joints(raw) if has_arm(raw.channels) else Signals()
     work = decoder.decode(signals, start - swings.BACK_S, end + swings.AHEAD_S, rules, NETWORKS)
     if rules.method == "rhythm":
         work = swings.carried_only(work, signals)

@@ -1,6 +1,6 @@
 """Irregular samples on a regular grid. Grids count from time 0, so any cut of a log has the same steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +10,18 @@ from recognition.signals import MAX_GAP_S, Signals
 
 def steps(start: float, end: float, rate_hz: float) -> np.ndarray:
     return np.arange(np.floor(start * rate_hz), np.ceil(end * rate_hz) + 1) / rate_hz
+
+
+def parts(time: np.ndarray, start: float, end: float, longest_s: float) -> Iterator[tuple[float, float]]:
+    """A period in parts that hold all of its samples, so that a month's log costs its hours and not its month."""
+    while (
+        len(ahead := time[np.searchsorted(time, start - MAX_GAP_S, "right") :])
+        and max(start, ahead[0] - MAX_GAP_S) < end
+    ):
+        first = max(start, float(ahead[0]) - MAX_GAP_S)
+        latest = float(ahead[np.searchsorted(ahead, first + longest_s) - 1])
+        start = min(end, max(latest + MAX_GAP_S, first + 1))
+        yield first, start
 
 
 def known(raw: Signals, name: str) -> tuple[np.ndarray, np.ndarray]:

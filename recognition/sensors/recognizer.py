@@ -13,10 +13,11 @@ from recognition.logs import channels, faults
 from recognition.runtime import Model, shipped
 from recognition.sensors import imus, joints, wearing
 from recognition.sensors.decoder import has_arm
+from recognition.sensors.grid import parts
 from recognition.sensors.needs import lacks
 from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS, Stretch, encode, stretches
-from recognition.signals import MAX_GAP_S, Signals
+from recognition.signals import Signals
 
 PART_S = 3600  # a long log is read in parts, which bounds the memory
 MARGIN_S = 90  # around a part, for windows and smoothing to settle
@@ -65,7 +66,7 @@ class Recognizer:
     def __call__(self, raw: Signals, start: float, end: float) -> list[Activity]:
         """The activities within a period. A gap has none."""
         found: list[Activity] = []
-        for first, last in _parts(raw.time, start, end):
+        for first, last in parts(raw.time, start, end, PART_S):
             for one in self._part(faults.without_faults(raw.between(first - BACK_S, last + AHEAD_S)), first, last):
                 if found and (found[-1].activity, found[-1].end_s) == (one.activity, one.start_s):
                     one = replace(one, start_s=found.pop().start_s)
@@ -113,16 +114,6 @@ def likeliest(scores: np.ndarray, switch_cost: float) -> np.ndarray:
         if near[step, best[step + 1]]:
             best[step] = best[step + 1]
     return np.array(best)
-
-
-def _parts(time: np.ndarray, start: float, end: float) -> Iterator[tuple[float, float]]:
-    """Only those that hold samples, and no longer than they do."""
-    near = time[slice(*np.searchsorted(time, [start - MAX_GAP_S, end + MAX_GAP_S]))]
-    if len(near):
-        start, end = max(start, near[0] - MAX_GAP_S), min(end, near[-1] + MAX_GAP_S)
-        numbers = np.unique(np.concatenate([np.unique((near + shift) // PART_S) for shift in (-MAX_GAP_S, MAX_GAP_S)]))
-        periods = ((max(start, n * PART_S), min(end, (n + 1) * PART_S)) for n in numbers.tolist())
-        yield from ((first, last) for first, last in periods if last > first)
 
 
 def _pooled(chanced: list[tuple[Stretch, np.ndarray]], step_s: float) -> list[tuple[Stretch, np.ndarray]]:

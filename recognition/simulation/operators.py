@@ -1,5 +1,6 @@
 """Operators as joint sensors see them: practised ones, and beginners who move one joint at a time."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from numpy.random import Generator
@@ -24,7 +25,7 @@ class Operator(Shift):
         self.beginner, self._usual, self._job, self._under = beginner, habits, "other", True
         self.fronts: list[tuple[float, float]] = []  # cycles that dig into a face
 
-    def work(self, duration_s: float, weights: dict[str, float]) -> "Operator":
+    def work(self, duration_s: float, weights: Mapping[str, float]) -> "Operator":
         chances = self._rng.dirichlet(list(weights.values()))
         if "parking" in weights and self._rng.random() < 0.5:  # the log begins as the machine was left
             for name, value in self._parked().items():

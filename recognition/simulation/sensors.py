@@ -29,7 +29,7 @@ EFFORT = {"dig": 0.55, "abnormal": 0.3, "levelling": 0.15, "scraping": 0.25, "re
 
 def machine_log(rng: Generator, duration_s: float, rate_hz: float = 20, jobs: Mapping[str, float] = GADF_JOBS) -> Log:
     """Slew, the three cylinders and the GADF paper's ten channels, labelled with its activities."""
-    return log_of(Operator(rng, beginner=False).work(duration_s, dict(jobs)), rng, rate_hz, duration_s)
+    return log_of(Operator(rng, beginner=False).work(duration_s, jobs), rng, rate_hz, duration_s)
 
 
 def piston_log(rng: Generator, duration_s: float) -> Log:

@@ -14,6 +14,7 @@ from recognition.sensors.grid import covered, known
 from recognition.sensors.imus import axes
 from recognition.sensors.joints import arm_channels
 from recognition.sensors.recipe import Recipe
+from recognition.sensors.recognizer import AHEAD_S, BACK_S
 from recognition.sensors.windows import METHODS, stretches
 
 MAX_CHANNELS, MAX_GADF_CHANNELS, MAX_CLASSES = 100, 32, 100
@@ -31,12 +32,12 @@ class Examples:
     @classmethod
     def of(cls, logs: Iterable[tuple[Log, Recipe]]) -> "Examples":
         """Each window takes the label of its middle."""
-        views, rows = [], [np.empty((0, 3), int)]
+        views, rows = list[np.ndarray](), [np.empty((0, 3), int)]
         for log, recipe in logs:
             numbers = np.array([recipe.classes.index(one.activity) for one in log.labels] + [-1])
             raw = without_faults(log.signals, log.units)
             for start, end in _labelled(log, recipe.window / recipe.rate_hz):
-                for stretch in stretches(raw, recipe, start, end):
+                for stretch in stretches(raw.between(start - BACK_S, end + AHEAD_S), recipe, start, end):
                     which = np.flatnonzero((classes := numbers[at(log.labels, stretch.time)]) >= 0)
                     rows.append(np.column_stack([np.full(len(which), len(views)), which, classes[which]]))
                     views.append(stretch.windows)

@@ -52,7 +52,9 @@ def _with_points(args: Namespace, model: Path | None) -> dict[str, Any]:
 
     load_model(model)
     with naming(args.points), open_sequence(args.points) as sequence, _bar("Two streams", 100, "%") as progress:
-        found = recognize(args.file, sequence, args.offset, model, progress=lambda done: progress(100 * done))
+        found = recognize(
+            args.file, sequence, args.offset, model, fps=args.fps, progress=lambda done: progress(100 * done)
+        )
     return {
         "activities": as_rows(found.activities, "activity", "start_s", "end_s"),
         "pairing": asdict(found.pairing),

@@ -78,6 +78,13 @@ def test_a_gap_is_unseen_and_its_dumps_are_not_guessed(shift, raw):
     assert len(work.cycles) == len(shift.dumps) - 1
 
 
+def test_days_months_apart_are_each_counted(shift, raw):
+    later_s = 90 * 86400
+    work = decoder.decode(Signals.join([raw, raw.shifted(later_s)]), 0, later_s + shift.now)
+    assert len(work.cycles) == 2 * len(shift.dumps)
+    assert seconds(work, "unseen") == pytest.approx(later_s - shift.now, abs=2)
+
+
 def test_a_bucket_tipped_back_where_it_was_filled_is_no_cycle(shift, raw):
     start, end = shift.dumps[1] + 1, shift.dumps[2] + 3
     slew = np.where((start < raw.time) & (raw.time < end), raw.between(start, end)["slew"][0], raw["slew"])
