@@ -114,8 +114,11 @@ def trace(stream: Stream, view: Period, above: Sequence[Lane] = ()) -> Figure | 
         top, axis = (len(names) - number) * ROW_PX, f"y{number + 2}"
         label = KNOWN[name].label if name in KNOWN else name
         unit = units.get(name) or ("" if describe(name) else stream.channels.get(name))
+        values = signals[name].copy()
+        if name == "slew" and unit == "rad":
+            values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)])
         line = {"type": "scatter", "mode": "lines", "line": {"width": 1.2, "color": style.TEAL}, "showlegend": False}
-        data.append({**line, **_thinned(signals.time, signals[name], view), "yaxis": axis, "hoverinfo": "y"})
+        data.append({**line, **_thinned(signals.time, values, view), "yaxis": axis, "hoverinfo": "y"})
         domain = [(top - ROW_PX) / height, (top - 18) / height]
         axes[f"yaxis{number + 2}"] = {"domain": domain, "nticks": 3, "fixedrange": True, "zeroline": False}
         captions.append(_caption(f"{label} ({unit})" if unit else label, 1, f"{axis} domain"))

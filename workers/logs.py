@@ -1,8 +1,6 @@
 """Reads a log into stored samples, or takes up what was pushed, and has it counted."""
 
-import logging
 import time
-from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -15,7 +13,7 @@ from django.utils import timezone
 from recognition.errors import BadInput
 from recognition.logs import reader
 from recognition.logs.channels import unit_of
-from sitemonitor import storage, tasks
+from sitemonitor import storage
 from sitemonitor.actions import logs
 from sitemonitor.models import Recording
 from sitemonitor.models.crews import MAX_ACTIVITY_CHARS
@@ -24,60 +22,30 @@ from sitemonitor.periods import moment
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import samples, stale
 from sitemonitor.timeline.recount import Backlog
-from workers import point_clouds
-from workers.analysis import MAX_ATTEMPTS, Superseded
+from workers import point_clouds, tickets
+from workers.tickets import update
 
 Status = Log.Status
 MAX_CHUNKS = 45_000  # two months
 READ = 0.9  # the progress at which the file is stored, and counting is left
 # After pushes are counted, the next count waits this many times as long as that took, within these seconds.
 REST, REST_S = 10, (3, 30)
-logger = logging.getLogger(__name__)
 
 
 def work_on(log_id: int, ticket: int, seconds: float) -> None:
-    due = Log.objects.filter(pk=log_id, ticket=ticket, status__in=Log.ACTIVE)
-    if not due.update(status=Status.RUNNING, ticket=ticket + 1, attempts=F("attempts") + 1, heartbeat=timezone.now()):
-        return
-    log = Log.objects.select_related("stream__site").get(pk=log_id)
-    log.ticket = ticket + 1
-    with suppress(Superseded):
-        if log.attempts > MAX_ATTEMPTS:
-            cause = log.error or "the worker stopped while reading it"
-            update(log, status=Status.FAILED, error=f"Gave up after {MAX_ATTEMPTS} tries: {cause}")
-        elif not _attempt(log, seconds):
-            tasks.queue("read_log", log.pk, log.ticket)
+    tickets.work_on(Log, log_id, ticket, "read_log", lambda log: _step(log, seconds))
 
 
-def _attempt(log: Log, seconds: float) -> bool:
-    """Whether the log needs no more work."""
-    try:
-        began_s = time.process_time()
-        if log.pushed_on:
-            _take_up(log)
-        elif log.progress < READ:
-            (_read_clouds if log.stream.kind == Stream.Kind.LIDAR else _read)(log)
-        if (log.file and log.progress < READ) or not Backlog(log.stream.site, log.period).work(seconds):
-            update(log, attempts=0)
-            return False
-        _finish(log, time.process_time() - began_s)
-    except BadInput as error:
-        update(log, status=Status.FAILED, error=f"{log}: {error}")
-    except Superseded:
-        raise
-    except Exception as error:
-        logger.exception("Reading log %s failed", log.pk)
-        update(log, error=f"an internal error ({type(error).__name__}); the server's log has the details")
+def _step(log: Log, seconds: float) -> bool:
+    began_s = time.process_time()
+    if log.pushed_on:
+        _take_up(log)
+    elif log.progress < READ:
+        (_read_clouds if log.stream.kind == Stream.Kind.LIDAR else _read)(log)
+    if (log.file and log.progress < READ) or not Backlog(log.stream.site, log.period).work(seconds):
         return False
+    _finish(log, time.process_time() - began_s)
     return True
-
-
-def update(log: Log, **fields: Any) -> None:
-    fields = {"heartbeat": timezone.now(), **fields}
-    if not Log.objects.filter(pk=log.pk, ticket=log.ticket, status=Status.RUNNING).update(**fields):
-        raise Superseded
-    for name, value in fields.items():
-        setattr(log, name, value)
 
 
 def _locked(log: Log) -> Log:

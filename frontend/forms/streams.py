@@ -1,5 +1,6 @@
 """Streams, their logs and labels, and crews."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from sitemonitor.periods import HOUR, Period
 
 LONGEST_TRACE_S = HOUR
 MAX_MAPPED_COLUMNS = 400  # a form takes a thousand fields
+MAX_OWN_CHANNELS = 60
 LISTED_RECORDINGS = 200
 START_HELP = "Of the first sample. Needed only where the times are elapsed ones, not dates."
 
@@ -82,6 +84,17 @@ class UploadForm(forms.Form):
             del fields["started_at"]
 
 
+def _own_name(header: str) -> str:
+    return channels.tidy(header)[:64]
+
+
+def _numeric(seen: Preview, mapped: dict[str, str], taken: dict[str, str]) -> dict[str, str]:
+    """The other columns of numbers, each as a channel of its own name."""
+    first = dict(zip(seen.headers[:MAX_OWN_CHANNELS], seen.rows[0] if seen.rows else [], strict=False))
+    numbers = (header for header, cell in first.items() if re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()))
+    return {_own_name(h): h for h in numbers if h not in mapped.values() and _own_name(h) not in taken}
+
+
 class MappingForm(forms.Form):
     """Says for each column which channel it is. It starts from how this log or the stream's last was read."""
 
@@ -107,9 +120,11 @@ class MappingForm(forms.Form):
             **{name: one.label for name, one in channels.KNOWN.items()},
         }
         names |= {"activity": "Activity (labels)"} | {name: name for name in columns if name not in names}
+        if not self.remembered:
+            columns = _numeric(seen, columns, names) | columns
         for number, header in enumerate(self.headers):
             name = next((name for name, mapped in columns.items() if mapped == header), "")
-            own = {own: f"Its own channel: {own}" for own in [channels.tidy(header)[:64]] if own not in names}
+            own = {own: f"Its own channel: {own}" for own in [_own_name(header)] if own not in names}
             unit = before.get("units", {}).get(name) if name in known else None
             stated = channels.unit_of(header, name)
             if not name and stated in channels.SECONDS:  # "Boom Ms" is no time

@@ -66,20 +66,20 @@ class RecognizerFileForm(forms.Form):
 class MachineTrainForm(forms.Form):
     method = forms.ChoiceField(
         choices=[
-            ("machine", "Trees on rolling statistics (measures best)"),
+            ("machine", "Rolling statistics (default)"),
             ("gadf", "GADF and CNN-LSTM"),
             ("pistons", "The piston network (three cylinders)"),
         ]
     )
     minutes = forms.FloatField(
-        initial=3, validators=between(0.05, MAX_MINUTES), help_text="For a network. Trees take as long as they need."
+        initial=3,
+        validators=between(0.05, MAX_MINUTES),
+        help_text="For GADF and the piston network. The others take what they need.",
     )
 
 
 class WearerTrainForm(MachineTrainForm):
-    method = forms.ChoiceField(
-        choices=[("wearable", "Features that ignore how it is worn (measures best)"), ("geometry", "Geometry method")]
-    )
+    method = forms.ChoiceField(choices=[("wearable", "Gravity and rhythm (default)"), ("geometry", "Geometry method")])
 
 
 class Labels(forms.JSONField):

@@ -1,6 +1,7 @@
 """Crew totals for managers, and single wearers for those who may see them."""
 
 from django.core.exceptions import BadRequest, ValidationError
+from django.db.models import Max
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
@@ -15,8 +16,8 @@ from sitemonitor.actions import setups, wearers
 from sitemonitor.api.crew_views import exported
 from sitemonitor.api.fields import visible
 from sitemonitor.kpis import crews
-from sitemonitor.models import ModelSet, Reading, Role
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import ModelSet, Role
+from sitemonitor.models.streams import Log, Stream
 from sitemonitor.periods import hull
 from sitemonitor.teaching import recognizers
 
@@ -29,8 +30,8 @@ def _wearer(page: Page, pk: int) -> Stream:
 
 def _window(page: Page, *of: Stream) -> Window:
     """It opens on the latest day with samples."""
-    latest = Reading.objects.filter(stream__in=of, details__activities__0__isnull=False).order_by("start").last()
-    day = page.schedule.date_of(latest.details["activities"][-1][0]) if latest and latest.details else page.site.today()
+    latest = Log.objects.filter(stream__in=of, fully_read=True).aggregate(end=Max("end"))["end"]
+    day = page.schedule.date_of(latest.timestamp()) if latest else page.site.today()
     window = by_days(page.schedule, page.request.GET, day)
     if (window.last - window.first).days >= crews.MAX_DAYS:
         raise BadRequest(f"Wearers' time is shown for up to {crews.MAX_DAYS} days.")
@@ -49,7 +50,7 @@ def overview(page: Page) -> HttpResponse:
         sees_people=access.sees_people(page.request.user, page.site),
         least=crews.LEAST_WEARERS,
         active=active,
-        model=recognizers.loaded(active),
+        model=recognizers.described(recognizers.loaded(active)),
         strain_form=StrainForm(page.site, None),
     )
 

@@ -44,7 +44,9 @@ def of_machine(page: Page, machine: Machine, spans: list[queries.Span], view: Pe
         "sources": traces.lanes(page.site, rows, view, machine),
         "activities": doing and traces.lanes(page.site, doing, view, machine),
         "notes": sorted({_note(stream, own[0]) for stream, own in logs.items()} - {""}),
-        "traces": [found for s, end_s in ends.items() if (found := _trace(s, Period(end_s - LATEST_S, end_s)))],
+        "traces": [
+            found for s, end_s in ends.items() if (found := _trace(s, Period(end_s - LATEST_S, end_s).clipped(view)))
+        ],
         "compared": len(told) > 1,
         "disagreement_count": len(disagreements),
         "disagreements": [

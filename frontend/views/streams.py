@@ -97,7 +97,7 @@ def detail(page: Page, pk: int) -> HttpResponse:
         form=form,
         token=token,
         keeps=_keeps(page, stream),
-        model=model,
+        model=recognizers.described(model),
         problem=problem,
         logs=paged(page, stream.logs.defer("activities", "checkpoint"), "logs"),
     )

@@ -19,7 +19,6 @@ from sitemonitor.models.streams import Stream
 from sitemonitor.periods import Period
 from sitemonitor.teaching import jobs, labels, model_sets, recognizers
 from sitemonitor.teaching.split import MIN_FRAMES
-from sitemonitor.timeline import samples
 
 PHASES = ["digging", "swinging", "dumping", "returning", "levelling", "idle"]
 
@@ -65,8 +64,7 @@ def _label(page: Page, stream: Stream, view: Period) -> None:
     do, form = page.request.POST.get("do"), LabelForm(page.request.POST)
     with page.reporting("The labels are saved."):
         if do == "camera":
-            for log in samples.logs(stream, view):
-                labels.from_camera(stream, log.period)
+            labels.from_camera(stream, page.schedule.day(page.schedule.date_of(view.middle_s)))
         elif form.is_valid():
             given = form.cleaned_data
             span = Period(view.start_s + given["first"], view.start_s + given["last"])

@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from recognition.video.reader import MAX_DURATION_S
@@ -33,8 +32,7 @@ def close(user: Any, site: Site, first: date, last: date, note: str = "") -> Sig
     # Where a file ends is not known until it is read.
     reach = {"start__gte": period.widened(MAX_DURATION_S).start, "start__lt": period.end}
     reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE, **reach)
-    logs = recount.active_logs(site).filter(Q(fully_read=False) | Q(end__gte=period.start, start__lt=period.end))
-    if reading.exists() or logs.exists() or recount.Backlog(site, period).exists():
+    if reading.exists() or period.shared_s(recount.awaited(site)) or recount.Backlog(site, period).exists():
         raise Conflict("Its figures are still being counted. Try again when that is done.")
     if queries.unassigned(site, period).filter(cycle__kind=Cycle.Kind.COUNTED).exists():
         raise Conflict("Some of its cycles belong to no machine yet. Name their tracks under Review first.")

@@ -1,6 +1,7 @@
 """Sensor streams and what arrived on them. Samples keep the sensor's clock, so correcting it rewrites none."""
 
 import uuid
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.db import models
@@ -11,7 +12,7 @@ from sitemonitor.models.base import JobStatus, Named, Spanning, between, plausib
 from sitemonitor.models.crews import MAX_ACTIVITY_CHARS, Crew
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.sites import Site
-from sitemonitor.periods import DAY, Period
+from sitemonitor.periods import DAY, Period, union
 
 SOURCE_DIGITS = 12
 # A push rewrites one chunk, and an hour is read from thirty.
@@ -142,6 +143,10 @@ class Log(Spanning):
         if self.stream.is_personal:
             return f"wearer-{self.stream_id}"
         return self.sha256[:SOURCE_DIGITS] or str(self.pushed_on)
+
+    def spans(self, numbers: Iterable[int]) -> list[Period]:
+        """Of some of its chunks."""
+        return union(Period(n * CHUNK_S + self.shift_s, (n + 1) * CHUNK_S + self.shift_s) for n in numbers)
 
     def signals(self, period: Period) -> Signals:
         """The samples within a period, in epoch seconds."""

@@ -77,7 +77,7 @@ def from_camera(stream: Stream, period: Period) -> int:
 
 def _phases(machine: Machine, period: Period) -> Iterator[Activity]:
     hours = sources.hours(machine.readings.filter(stream=None).exclude(work=""), period)
-    seen = merge((readings.witness(hour), readings.loads(hour.work)) for hour in hours)
+    seen = merge(told for hour in hours for told in readings.witnessed(hour))
     said = Correction.objects.filter(machine=machine, undone_at=None, at__range=(period.start, period.end))
     stops = seen.spells(State.Name.IDLE)
     yield from (Activity(stop.start_s, stop.end_s, "idle") for stop in stops)

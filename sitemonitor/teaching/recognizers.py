@@ -48,5 +48,10 @@ def of(models: ModelSet, channels: Sequence[str]) -> tuple[Recognizer | None, st
     return model, ""
 
 
+def described(model: Recognizer | None) -> dict[str, object]:
+    """For a template, which would call the recognizer itself."""
+    return {name: getattr(model, name) for name in ("method", "fingerprint", "classes", "note") if model}
+
+
 def choose(stream: Stream, channels: Sequence[str]) -> tuple[Recognizer | None, str]:
     return of(ModelSet.active(pupil_of(stream)), channels)

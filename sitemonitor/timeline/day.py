@@ -48,8 +48,9 @@ class Day:
 
     def rows(self, rules: Rules | None = None) -> Rows:
         """From the stored readings, or from the signals anew by other rules."""
-        works = [readings.decoded(one, rules) if rules else readings.loads(one.work) for one in self.readings]
-        seen = merge(zip(map(readings.witness, self.readings), works, strict=True))
+        seen = merge(
+            told for one in self.readings for told in readings.witnessed(one, rules and readings.decoded(one, rules))
+        )
         # Before the corrections, which name a dump by its stored time, and after, for the dumps that they make.
         timeline = self._pinned(verdicts.corrected(self._pinned(seen), self._said(*verdicts.ABOUT_CYCLES)))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)

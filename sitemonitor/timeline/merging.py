@@ -1,7 +1,7 @@
 """One timeline from several sources.
 
 Each moment, with its cycles, goes to the first that sees it: joint sensors, cameras, then recognizers of activities,
-and among equals the one that was added first. Only a camera sees trucks, and only an engine signal says off."""
+and among equals the one that was added first. Only a camera sees trucks and travel, and only an engine says off."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,8 @@ SAME_DUMP_S = 6.0
 CLEAR_VIEW_S = (30.0, 10.0)
 # About half a cycle.
 MOVED_S = 15.0
+# Two sources put the ends of a stop a few seconds apart.
+LEAST_DISAGREEMENT_S = 20.0
 # Passes this near to each other can be of one truck.
 SAME_TRUCK_S = 90.0
 
@@ -122,9 +124,9 @@ def merge(works: Iterable[tuple[Witness, results.Work]]) -> Timeline:
     if not any(witness.stream_id for witness in told):
         return filmed
     timeline, dumps = _first_wins(told.values()), filmed.counted()
-    stretches = timeline.stretches
+    stretches = list(_not_idle(timeline.stretches, filmed, State.Name.WORKING, LEAST_DISAGREEMENT_S))
     for account in told.values():
-        stretches = list(_switched_off(stretches, account)) if account.spells(State.Name.OFF) else stretches
+        stretches = list(_not_idle(stretches, account, State.Name.OFF, 0))
     return Timeline(
         [_placed(one, filmed, dumps) if one.stream_id else one for one in timeline.found],
         [part for stretch in stretches for part in _shown(stretch, filmed)],
@@ -142,14 +144,14 @@ def _first_wins(ranked: Iterable[Timeline]) -> Timeline:
     return timeline
 
 
-def _switched_off(stretches: list[Stretch], engine: Timeline) -> Iterator[Stretch]:
+def _not_idle(stretches: list[Stretch], other: Timeline, state: str, least_s: float) -> Iterator[Stretch]:
+    """Idle time gives way to another's word that the machine was in this state for at least so long."""
     for stretch in stretches:
-        off = [one for one in engine.during(stretch.period) if one.state == State.Name.OFF]
-        if stretch.state != State.Name.IDLE or not off:
-            yield stretch
-            continue
-        idle = [replace(stretch, period=part) for part in stretch.period.without(one.period for one in off)]
-        yield from sorted(idle + [replace(one, period=one.period.clipped(stretch.period)) for one in off])
+        said = [] if stretch.state != State.Name.IDLE else other.during(stretch.period)
+        said = [replace(one, period=one.period.clipped(stretch.period)) for one in said if one.state == state]
+        said = [one for one in said if one.period.seconds >= least_s]
+        rest = stretch.period.without(one.period for one in said)
+        yield from sorted(said + [replace(stretch, period=part) for part in rest])
 
 
 def _shown(stretch: Stretch, filmed: Timeline) -> list[Stretch]:

@@ -33,12 +33,25 @@ def filmed(reading: Reading, reach: Period) -> Signals:
     return signals
 
 
-def witness(reading: Reading) -> Witness:
+def witnessed(reading: Reading, work: results.Work | None = None) -> list[tuple[Witness, results.Work]]:
+    """The work, by default the stored one, by rank. While a joint is missing or faulty, a stream yields to cameras."""
+    work, details = work or loads(reading.work), reading.details or {}
     if not reading.stream_id:
-        return Witness(Rank.CAMERA, reading.camera_id)
-    details = reading.details or {}
-    rank, source = Rank(details.get("rank", Rank.ACTIVITIES)), details.get("source", Source.SENSOR)
-    return Witness(rank, stream_id=reading.stream_id, source=source)
+        return [(Witness(Rank.CAMERA, reading.camera_id), work)]
+    whole = [Period(*span) for span in details.get("whole_arm", [])]
+    return [
+        (Witness(rank, None, reading.stream_id, details.get("source", Source.SENSOR)), _part(work, periods))
+        for rank, periods in ((Rank.JOINTS, whole), (Rank.ACTIVITIES, reading.period.without(whole)))
+    ]
+
+
+def _part(work: results.Work, periods: list[Period]) -> results.Work:
+    states = ((Period(span.start_s, span.end_s).clipped(p), span.state) for span in work.states for p in periods)
+    return results.Work(
+        [cycle for cycle in work.cycles if any(cycle.dump_s in period for period in periods)],
+        [span for span in work.abnormal if any(span.end_s in period for period in periods)],
+        [results.Interval(span.start_s, span.end_s, state) for span, state in states if span.seconds],
+    )
 
 
 def counted_with(rules: Rules) -> str:

@@ -10,9 +10,9 @@ from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
 from sitemonitor.models.streams import Log
 from sitemonitor.periods import ALWAYS, HOUR, Period
 from sitemonitor.schedule import Schedule
-from sitemonitor.timeline import aligning, binding, readings, stale, store
+from sitemonitor.timeline import aligning, binding, readings, sensing, stale, store
 from sitemonitor.timeline.day import Day, cycle_row
-from sitemonitor.timeline.merging import found_in
+from sitemonitor.timeline.merging import Rank, Witness, found_in
 
 # A request recounts for this long before it leaves the rest to the worker.
 IN_REQUEST_S = 2.0
@@ -74,7 +74,9 @@ class Backlog:
                 stale.around(Schedule(site), reading.machine_id, reading.period)
                 aligning.ask(reading.machine_id, reading.period)
             elif reading.track:
-                _store_unassigned(reading, [cycle_row(one) for one in found_in(work, readings.witness(reading))])
+                _store_unassigned(
+                    reading, [cycle_row(one) for one in found_in(work, Witness(Rank.CAMERA, reading.camera_id))]
+                )
         return True
 
     def _align(self) -> bool:
@@ -123,8 +125,14 @@ def soon(site: Site, first: Period = ALWAYS) -> None:
 
 def is_under_way(site: Site) -> bool:
     recordings = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE)
-    return recordings.exists() or active_logs(site).exists() or Backlog(site).exists()
+    return recordings.exists() or _logs(site).filter(pushed_on=None).exists() or Backlog(site).exists()
 
 
-def active_logs(site: Site) -> QuerySet[Log]:
+def _logs(site: Site) -> QuerySet[Log]:
     return Log.objects.filter(stream__machine__site=site, status__in=Log.ACTIVE)
+
+
+def awaited(site: Site) -> list[Period]:
+    """The time that logs being read, and pushes not yet counted, may change."""
+    spans = (span for log in _logs(site) for span in (log.spans(log.uncounted) if log.pushed_on else [ALWAYS]))
+    return [span.widened(sensing.AHEAD_S) for span in spans]

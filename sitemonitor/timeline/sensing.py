@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from recognition.activities import LONGEST_CARRY_S, Activity, work_from
 from recognition.cycles.results import Work
 from recognition.cycles.rules import MAX_IDLE_S, Rules
@@ -16,11 +18,11 @@ from sitemonitor.models.streams import Stream
 from sitemonitor.periods import Period, union
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import samples
-from sitemonitor.timeline.merging import Rank
 
 BACK_S = max(decoder.BACK_S, recognizer.BACK_S + LONGEST_CARRY_S, faults.REACH_S)
 AHEAD_S = max(decoder.AHEAD_S, recognizer.AHEAD_S + MAX_IDLE_S, faults.REACH_S)
 FUEL_STEP_S = 10
+EDGE_S = 2.0  # by which the decoder's states may reach beyond the samples
 MAX_FAULTS = 50
 FAILED = "This hour could not be read, for an internal error; the server's log has the details."
 Details = dict[str, Any]
@@ -58,11 +60,19 @@ def _sensors(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]
         return Work(), details | {"read_with": named}
     work, details["fuel"] = decoder.decode(raw, hour.start_s, hour.end_s, rules), _fuel(raw, hour)
     if decoder.has_arm(raw.channels):
-        whole_arm = set(joints.arm_channels(raw.channels)) <= set(raw.channels)
-        return work, details | {"rank": Rank.JOINTS if whole_arm else Rank.ACTIVITIES}
+        return work, details | {"whole_arm": _whole_arm(raw, hour)}
     work = work_from(activities, hour.start_s, hour.end_s, rules.idle_s)
     work.states = decoder.with_engine(work.states, raw)
     return work, details | {"read_with": named}
+
+
+def _whole_arm(raw: Signals, hour: Period) -> list[tuple[float, float]]:
+    """When boom, stick and bucket all gave sound readings."""
+    gaps = []
+    for name in joints.arm_channels(raw.channels):
+        time = np.concatenate([[-np.inf], raw.time[np.isfinite(raw[name])], [np.inf]])
+        gaps += [Period(time[n], time[n + 1]).widened(-EDGE_S) for n in np.flatnonzero(np.diff(time) > MAX_GAP_S)]
+    return [(round(part.start_s, 3), round(part.end_s, 3)) for part in hour.without(gaps)]
 
 
 def _point_clouds(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]:

@@ -1,7 +1,7 @@
 """What each of a machine's sources said by itself, and where they disagree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 from django.db.models import QuerySet
@@ -10,10 +10,7 @@ from sitemonitor.models import Machine, Reading, State
 from sitemonitor.models.streams import Stream
 from sitemonitor.periods import HOUR, Period, moment, union
 from sitemonitor.timeline import readings
-from sitemonitor.timeline.merging import Timeline, accounts
-
-# Two sources put the start of a stop a few seconds apart.
-LEAST_DISAGREEMENT_S = 20.0
+from sitemonitor.timeline.merging import LEAST_DISAGREEMENT_S, Rank, Timeline, accounts
 
 
 @dataclass(frozen=True)
@@ -69,11 +66,15 @@ def problems(stream: Stream, period: Period) -> list[str]:
 
 
 def told(machine: Machine, period: Period) -> list[tuple[str, Timeline]]:
-    """Each source's name and account, the first in rank first."""
+    """Each source's name and account."""
     rows = list(hours(machine.readings.exclude(work=""), period.widened(60)).select_related("camera", "stream"))
-    names = {readings.witness(row): str(row.camera or row.stream) for row in rows}
-    found = accounts((readings.witness(row), readings.loads(row.work)) for row in rows)
-    return [(names[witness], account) for witness, account in found.items() if account.stretches]
+    names = {(row.camera_id, row.stream_id): str(row.camera or row.stream) for row in rows}
+    # A stream is one account here, whatever its rank at each moment.
+    parts = (part for row in rows for part in readings.witnessed(row))
+    found = accounts(
+        (replace(witness, rank=Rank.JOINTS if witness.stream_id else Rank.CAMERA), work) for witness, work in parts
+    )
+    return [(names[one.camera_id, one.stream_id], account) for one, account in found.items() if account.stretches]
 
 
 def disagreements(accounts: list[tuple[str, Timeline]], period: Period) -> list[Disagreement]:

@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 
 from recognition.cycles.decoder import LOOK_BACK_S, look_ahead_s
 from sitemonitor.models import Cycle, Machine, Reading, Recording, Site, StaleDay, Summary, Track
-from sitemonitor.models.streams import CHUNK_S, Log, Stream
+from sitemonitor.models.streams import Log, Stream
 from sitemonitor.periods import HOUR, Period, moment, union
 from sitemonitor.schedule import ONE_DAY, Schedule
 from sitemonitor.timeline import sensing
@@ -47,7 +47,7 @@ def log(subject: Log, numbers: Iterable[int] | None = None) -> None:
     """Call before and after a log changes its time, and before it is deleted. `numbers` narrows it to some chunks."""
     stream = subject.stream
     chunks = subject.chunks.values_list("number", flat=True) if numbers is None else numbers
-    spans = union(Period(n * CHUNK_S + subject.shift_s, (n + 1) * CHUNK_S + subject.shift_s) for n in chunks)
+    spans = subject.spans(chunks)
     if stream.kind == Stream.Kind.LIDAR and subject.fully_read:
         spans = [subject.period]
     for reach in union(Period(span.start_s - sensing.AHEAD_S - HOUR, span.end_s + sensing.BACK_S) for span in spans):

@@ -88,7 +88,7 @@ def test_a_log_is_mapped_counted_once_beside_a_camera_and_labelled(product, admi
     expect(tab.locator("#player .scatterlayer .trace")).to_have_count(4)
     expect(tab.locator("#player video")).to_be_visible()
 
-    click(tab, "Open the traces", "link")
+    tab.locator("#player").get_by_role("link", name="Open the traces").click()
     plot = tab.locator(".nsewdrag").last
     plot.scroll_into_view_if_needed()
     box = plot.bounding_box()
@@ -110,6 +110,7 @@ def test_a_log_is_mapped_counted_once_beside_a_camera_and_labelled(product, admi
     click(tab, "Upload")
     expect(tab.get_by_label("Channel of Stick Ms")).to_have_value("stick_cylinder")
     tab.goto(stream)
+    expect(tab.locator("main")).to_contain_text("simulated machines")
     click(tab, "Make a token")
     product.use_token(tab.locator("[data-token]").inner_text())
     tab.goto(

@@ -49,6 +49,22 @@ def test_a_stopped_engine_turns_a_cameras_idle_into_off_and_leaves_its_work():
     ]
 
 
+def test_a_camera_sees_travel_that_joints_do_not():
+    camera = work([("working", 0, 55), ("idle", 55, 100), ("working", 100, 140), ("idle", 140, 200)])
+    timeline = merge([(CAMERA, camera), (SENSOR, work([("working", 0, 50), ("idle", 50, 200)]))])
+    assert timeline.spells("working") == [Period(0, 50), Period(100, 140)]
+
+
+def test_while_a_joint_is_missing_the_camera_counts(api, machine, filmed):
+    joints, before = only(logged().signals), production(api, machine)
+    lost = np.where(joints.time > 250, np.nan, joints["bucket_cylinder"])
+    api.upload(make_stream(machine), as_csv(Signals(joints.time, {**joints.channels, "bucket_cylinder": lost}), T0))
+    assert [row["source"] for row in api.rows("cycles")] == [
+        "sensor" if dump < 250 else "camera" for dump in scene()[1]["dumps_s"]
+    ]
+    assert production(api, machine) == before
+
+
 def test_disagreements():
     told = accounts(
         [

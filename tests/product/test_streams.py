@@ -85,7 +85,7 @@ def test_pushes_become_cycles_with_a_trace_and_no_destination(api, machine, join
     late = as_batch(joints.between(250, SCENE_S))
     assert push(with_token(made["token"]), made["id"], late | {"time": list(map(iso, late["time"]))}).json()["changed"]
     assert push(api, made["id"], as_batch(joints.between(0, 300))).json()["changed"]
-    assert api.kpis(machine)["status"] == "counting"
+    assert [row["status"] for row in api.rows("kpis", by="day", **DAY | {"from": "2025-03-02"})] == ["open", "counting"]
     read_logs()
     assert dumps(api, machine) == truth()
     row, cycle = api.kpis(machine), api.rows("cycles", machine=machine.pk)[0]

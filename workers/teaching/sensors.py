@@ -10,7 +10,7 @@ from recognition.evaluation.report import Report
 from recognition.logs import reader
 from sitemonitor.models import Camera, ModelSet
 from sitemonitor.models.streams import Label
-from sitemonitor.periods import hull
+from sitemonitor.periods import Period, union
 from sitemonitor.teaching import labels, recognizers
 from sitemonitor.teaching.split import is_new
 from sitemonitor.timeline import samples, sensing
@@ -20,18 +20,19 @@ from workers.teaching.running import Run
 def as_logs(labelled: Sequence[Label]) -> Iterator[reader.Log]:
     """The labels are in the order of their logs and times."""
     for log, group in groupby(labelled, lambda label: label.log):
-        own = list(group)
-        reach = hull(label.period for label in own).widened(sensing.BACK_S).clipped(log.period.widened(1))
-        activities = [Activity(label.period.start_s, label.period.end_s, label.activity) for label in own]
-        yield reader.Log(samples.between(log.stream, reach), True, log.channels, activities)
+        own = [Activity(label.period.start_s, label.period.end_s, label.activity) for label in group]
+        for reach in union(Period(one.start_s, one.end_s).widened(sensing.BACK_S) for one in own):
+            signals = samples.between(log.stream, reach.clipped(log.period.widened(1)))
+            yield reader.Log(signals, True, log.channels, [one for one in own if one.start_s in reach])
 
 
 def compare(run: Run, old: ModelSet, new: ModelSet, done: float) -> dict[str, Any]:
     assert not isinstance(pupil := new.pupil, Camera)
     kept_out = [label for label in labels.of(pupil) if is_new(label, old.learned) and is_new(label, new.learned)]
-    sides, count = {"old": (old, Report()), "new": (new, Report())}, len({label.log for label in kept_out})
-    for number, log in enumerate(as_logs(kept_out)):
-        run.report(done + (1 - done) * number / count, "Comparing on labels that were kept out")
+    sides, scored = {"old": (old, Report()), "new": (new, Report())}, 0
+    for log in as_logs(kept_out):
+        run.report(done + (1 - done) * scored / len(kept_out), "Comparing on labels that were kept out")
+        scored += len(log.labels)
         for models, report in sides.values():
             model, _ = recognizers.of(models, list(log.signals.channels))
             found = model(log.signals, log.labels[0].start_s, log.labels[-1].end_s) if model else []
