@@ -130,7 +130,7 @@ def trace(stream: Stream, view: Period, above: Sequence[Lane] = ()) -> Figure | 
     ]
     return style.figure(
         data,
-        height + 50 + 8 * (len(data) - len(names)),
+        height + 76 + 8 * (len(data) - len(names)),
         {**style.time_axis(site, view), "anchor": f"y{len(names) + 1}" if names else "y"},
         {**_lane_axis(len(rows) or 1), "domain": [min(0.999, ROW_PX * len(names) / height), 1]},
         barmode="overlay",

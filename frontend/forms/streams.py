@@ -12,7 +12,7 @@ from recognition.logs.reader import Preview
 from sitemonitor.actions import logs, streams
 from sitemonitor.models import Recording
 from sitemonitor.models.crews import MAX_ACTIVITY_CHARS, Crew, Strain
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models.streams import Log, Stream, clock_correction
 from sitemonitor.periods import HOUR, Period
 
 LONGEST_TRACE_S = HOUR
@@ -165,7 +165,7 @@ class MappingForm(forms.Form):
 
 
 class ClockForm(forms.Form):
-    clock_offset_s = Log._meta.get_field("clock_offset_s").formfield(required=False)
+    clock_offset_s = clock_correction().formfield(required=False, validators=clock_correction().validators)
 
 
 class TraceQuery(forms.Form):
@@ -215,4 +215,4 @@ class StrainForm(OnSite):
 
     def save(self, commit: bool = True) -> Strain:
         given = self.cleaned_data
-        return self.site.strains.update_or_create({"minutes": given["minutes"]}, activity=given["activity"])[0]
+        return self.site.strains.update_or_create(defaults={"minutes": given["minutes"]}, activity=given["activity"])[0]

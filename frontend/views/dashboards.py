@@ -1,5 +1,8 @@
 """The pages of figures. They choose what to show; `sitemonitor.kpis` computes it."""
 
+import threading
+
+from django.core.cache.backends.locmem import LocMemCache
 from django.core.paginator import Page as ListPage
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -8,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
-from frontend import charts
+from frontend import charts, formats
 from frontend.views import sensed
 from frontend.views.base import Page, site_view
 from sitemonitor.kpis import figures, plan, technique
@@ -16,6 +19,7 @@ from sitemonitor.models import Cycle, Machine, Role
 from sitemonitor.timeline import queries
 
 ROWS_PER_PAGE = 15
+_shared, _drawing = LocMemCache("overviews", {"TIMEOUT": 10, "OPTIONS": {"MAX_ENTRIES": 30}}), threading.Lock()
 
 
 def shown(page: Page) -> list[figures.Figures]:
@@ -34,6 +38,18 @@ def stepped(page: Page, machines: list[Machine], by: str) -> list[list[figures.F
 
 def paged(page: Page, rows: QuerySet, name: str) -> ListPage:
     return Paginator(rows, ROWS_PER_PAGE).get_page(page.request.GET.get(name))
+
+
+def _overview(page: Page, machines: list[Machine]) -> str:
+    """Pages that refresh by themselves share it for a while: it is most of their cost, and shows no cycles."""
+
+    def drawn() -> str:
+        return formats.chart(_overview_chart(page, machines), "Working, idle and unseen time of each machine")
+
+    if not page.request.headers.get("HX-Request"):
+        return drawn()
+    with _drawing:
+        return _shared.get_or_set(f"{page.site.pk}?{page.window.query}", drawn) or ""
 
 
 def _overview_chart(page: Page, machines: list[Machine]) -> charts.Figure:
@@ -71,7 +87,7 @@ def site(page: Page) -> HttpResponse:
         plans=plans,
         verdict=plan.overall(plans),
         behind=plan.behind(plans),
-        overview=machines and _overview_chart(page, machines),
+        overview=machines and _overview(page, machines),
         stops=queries.longest_stops(page.schedule, machines, period),
     )
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 from datetime import date, time
+from unittest import mock
 
 import openpyxl
 import pytest
@@ -318,3 +319,21 @@ def test_the_admin_refuses_a_name_that_is_taken_and_keeps_a_row_on_its_site(admi
 def test_a_report_of_two_days_says_which_day_an_hour_is_on(get, filmed):
     assert '"row">3 Mar 08:00<' in get("report/?first=2025-03-03&last=2025-03-04").text
     assert '"row">08:00<' in get("report/?day=2025-03-03").text
+
+
+def test_a_running_day_is_refreshed_only_when_it_has_changed(admin_client, site, machine, camera):
+    camera.url = "rtsp://127.0.0.1:9/none"
+    camera.save()
+    with mock.patch("time.time", return_value=T0 + 700):
+        film(camera, T0, scene()[0].between(0, 300))
+        overview = f"/sites/{site.pk}/?day=2025-03-03"
+        news = admin_client.get(overview).context["news_url"]
+        assert admin_client.get(news).status_code == 204
+        film(camera, T0 + 300, scene()[0].between(0, 300))
+        assert admin_client.get(news).status_code == 200
+        refreshed = admin_client.get(overview, headers={"HX-Request": "true"})
+        assert (
+            '<div class="chart"' in refreshed.text
+            and admin_client.get(refreshed.context["news_url"]).status_code == 204
+        )
+    assert not admin_client.get(overview).context["news_url"]
