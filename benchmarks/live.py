@@ -79,7 +79,8 @@ def person(product: Product, cookies: dict[str, str], results: Results, done: th
     session.trust_env = False
 
     def get(path: str) -> requests.Response:
-        reply = session.get(product.url + path, cookies=cookies, timeout=60, allow_redirects=False)
+        headers = {"HX-Request": "true", "HX-Target": "figures"} if news else {}
+        reply = session.get(product.url + path, headers=headers, cookies=cookies, timeout=60, allow_redirects=False)
         if reply.status_code not in (200, 204):
             raise requests.HTTPError(f"{path}: {reply.status_code}")
         return reply

@@ -1,5 +1,7 @@
 """Takes cameras that no worker holds, keeps their leases, and has what they see counted."""
 
+import contextlib
+import ctypes
 import logging
 import math
 import os
@@ -27,6 +29,7 @@ LEASE_S, RENEW_S = 15, 3
 TAKE_EVERY_S = 0.5
 STOP_WITHIN_S = 15
 RECOUNT_S = 5
+M_ARENA_MAX = -8
 logger = logging.getLogger(__name__)
 
 
@@ -121,5 +124,8 @@ class Holder:
 
 def hold(most: float, stopping: threading.Event) -> None:
     cv2.setNumThreads(1)
+    # Otherwise glibc gives threads heaps of their own, and each keeps the most that it has ever held.
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     status.keep_beating("cameras")
     Holder(most).run(stopping)

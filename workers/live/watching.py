@@ -1,7 +1,6 @@
 """Keeps one camera connected. One thread receives, so that no packet waits on the models or the database."""
 
 import logging
-import os
 import queue
 import threading
 import time
@@ -25,13 +24,12 @@ RECONNECT_S, MAX_RECONNECT_S = 1.0, 8.0
 WRONG_PASSWORD_S = 60.0
 # Doubles each time that connecting anew has not helped.
 FROZEN_S, MAX_FROZEN_S = 20.0, 600.0
-MAX_LAG_S, MAX_WAITING_BYTES = 120, 256 * 1024**2
+# Video that waits this long is reported, and none is received while it waits longer or takes more memory than this.
+LATE_S, MAX_LAG_S, MAX_WAITING_BYTES = 20, 120, 256 * 1024**2
 LAST_TRIES = 10
 FROZEN = "The camera's picture is frozen or damaged."
-OVERLOADED = "The live worker cannot keep up, so some video is not looked at. Give it fewer cameras or more cores."
+OVERLOADED = "The live worker cannot keep up. Give it fewer cameras or more cores."
 logger = logging.getLogger(__name__)
-# More cameras at once than there are cores would only take more memory.
-_cores = threading.Semaphore(os.cpu_count() or 1)
 
 
 class Watch(threading.Thread):
@@ -44,7 +42,7 @@ class Watch(threading.Thread):
 
     @property
     def problem(self) -> str:
-        return self._trouble or self._outbox.problem
+        return self._trouble or self._outbox.problem or (OVERLOADED if self.lag_s > LATE_S else "")
 
     @property
     def picture_s(self) -> float:
@@ -107,9 +105,7 @@ class Watch(threading.Thread):
         try:
             first_s = None
             while group := groups.get():
-                with _cores:
-                    take = follower.see(feed, group)
-                if take:
+                if take := follower.see(feed, group):
                     self._outbox.add(take)
                 self._outbox.send()
                 self._waiting.popleft()
