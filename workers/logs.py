@@ -29,7 +29,7 @@ Status = Log.Status
 MAX_CHUNKS = 45_000  # two months
 READ = 0.9  # the progress at which the file is stored, and counting is left
 # After pushes are counted, the next count waits this many times as long as that took, within these seconds.
-REST, REST_S = 10, (3, 30)
+REST, REST_S = 30, (3, 30)
 
 
 def work_on(log_id: int, ticket: int, seconds: float) -> None:

@@ -3,7 +3,7 @@
 import time
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from sitemonitor import tasks
 from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
@@ -18,8 +18,9 @@ from sitemonitor.timeline.merging import Rank, Witness, found_in
 IN_REQUEST_S = 2.0
 
 
-def readings_of(site: Site) -> Q:
-    return Q(camera__in=site.cameras.values("pk")) | Q(stream__in=site.streams.values("pk"))
+def readings_of(site: Site) -> list[QuerySet[Reading]]:
+    """Cameras' and streams' apart: asked for together, they are not found by the indexes of stale ones."""
+    return [Reading.objects.filter(camera__site=site.pk), Reading.objects.filter(stream__site=site.pk)]
 
 
 class Backlog:
@@ -33,12 +34,12 @@ class Backlog:
         self.recordings: QuerySet[Recording] = Recording.objects.filter(
             needs_binding=True, camera__site=site.pk, **overlapping
         )
-        self.readings: QuerySet[Reading] = Reading.objects.filter(readings_of(site), stale=True, **overlapping)
+        self.readings = [rows.filter(stale=True, **overlapping) for rows in readings_of(site)]
         self.logs: QuerySet[Log] = Log.objects.filter(needs_aligning=True, stream__site=site.pk, **overlapping)
         self.days: QuerySet[StaleDay] = StaleDay.objects.filter(machine__site=site.pk, day__range=days)
 
     def exists(self) -> bool:
-        return any(rows.exists() for rows in (self.recordings, self.readings, self.logs, self.days))
+        return any(rows.exists() for rows in (self.recordings, *self.readings, self.logs, self.days))
 
     def work(self, seconds: float) -> bool:
         """Whether nothing is left."""
@@ -59,7 +60,8 @@ class Backlog:
 
     def _decode(self) -> bool:
         """Decodes outside the lock; the version shows whether the signals or the rules changed meanwhile."""
-        reading = self.readings.select_related("stream", "track").order_by("-start").first()
+        latest = (rows.select_related("stream", "track").order_by("-start").first() for rows in self.readings)
+        reading = next(filter(None, latest), None)
         if not reading:
             return False
         site = Site.objects.get(pk=self.site.pk)

@@ -13,7 +13,6 @@ from sitemonitor.models import (
     Camera,
     Machine,
     Material,
-    Reading,
     Recording,
     Setup,
     Shift,
@@ -40,7 +39,8 @@ def site_saved(instance: Site, raw: bool, **_: Any) -> None:
         Material.objects.bulk_create(Material(site=instance, **material) for material in defaults)
         return
     if before.rules != instance.rules:
-        stale.readings(Reading.objects.filter(recount.readings_of(instance)))
+        for rows in recount.readings_of(instance):
+            stale.readings(rows)
     if before.time_zone != instance.time_zone:
         stale.after_zone_change(instance)
         Summary.objects.filter(machine__site=instance).delete()
