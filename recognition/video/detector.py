@@ -29,21 +29,22 @@ class Detection:
 class Detector(Protocol):
     model: Model
 
-    def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
-        """Best first within each kind. `closely` asks for extra effort on far machines."""
+    def __call__(self, picture: np.ndarray, closely: bool, near: bool = True) -> list[Detection]:
+        """Best first within each kind. `closely` asks for extra effort on far machines, and `near` on large ones."""
 
 
 @dataclass
 class SingleShot:
     model: Model
 
-    def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
+    def __call__(self, picture: np.ndarray, closely: bool, near: bool = True) -> list[Detection]:
         with ThreadPoolExecutor(1) as beside:
-            others = beside.submit(self._large_and_small, picture, closely)
+            others = beside.submit(self._large_and_small, picture, closely, near)
             return merge(self._candidates(picture, 1) + others.result())
 
-    def _large_and_small(self, picture: np.ndarray, closely: bool) -> list[Detection]:
-        found = [d for d in self._candidates(picture, 0.5) if boxes.size(d.box).max() > LARGE * max(picture.shape)]
+    def _large_and_small(self, picture: np.ndarray, closely: bool, near: bool) -> list[Detection]:
+        coarse = self._candidates(picture, 0.5) if near else []
+        found = [d for d in coarse if boxes.size(d.box).max() > LARGE * max(picture.shape)]
         if closely and picture[..., 0].size > 1.4 * np.prod(self.model.facts["input"]):
             found += [d for d in self._candidates(picture, 2) if is_small(d.box, picture)]
         return found

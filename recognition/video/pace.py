@@ -14,7 +14,7 @@ STEPS = 8
 QUICKEST, NOISE = 3, 0.08  # radians a second, twice a real machine's slew; and radians
 LEAP_MOTION = 3 * MOVED  # the pixels must agree, since the pose of a far machine can jump by itself
 RACING, TRUSTED = 2, -2  # the sums of verdicts that settle it
-UNCLEAR = -0.25  # so that a video that never tells is not asked for ever
+UNCLEAR = -0.4  # so that a video that never tells is not asked for ever
 TIME_LAPSE = (
     "it is a time-lapse, or its frame rate is wrong: an excavator moves many times faster than a real one, so neither "
     "cycles nor times can be counted; use the camera's real-time recording"

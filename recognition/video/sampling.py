@@ -16,7 +16,6 @@ from recognition.video.reader import Video
 
 SHORTEST_STEP_S = 1.0
 LONGEST_STEP_S = 2.1  # key frames this close are enough alone; a little over 2 s, for rates such as 23.976
-INNER_STEP_S = 1.5
 STILL_STEP_S = 4.0  # enough for a site where nothing moves
 SPARSE_S = 4.2  # a video whose pictures are further apart is a time-lapse: a whole dump fits between two
 BURST_PACKETS = 12
@@ -30,7 +29,7 @@ def choose(group: Group) -> list[float]:
         return []
     start = max(group.times[0], times[0])
     if (length := group.end_s - start) > LONGEST_STEP_S:
-        steps = math.ceil(length / INNER_STEP_S - 0.01)
+        steps = math.ceil(length / LONGEST_STEP_S)
         due = (start + i * length / steps for i in range(min(steps, math.ceil(times[-1] - start) + 2)))
         chosen = [min(times, key=lambda time: abs(time - at)) for at in due]
     else:

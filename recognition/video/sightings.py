@@ -61,9 +61,11 @@ class Eyes:
         models = {"detector": self.detector.model, "pose": self.pose, "rhythm": shipped("rhythm")}
         return {job: model.fingerprint for job, model in models.items()}
 
-    def look(self, picture: np.ndarray, closely: bool = True) -> tuple[list[Sighting], list[Detection]]:
+    def look(
+        self, picture: np.ndarray, closely: bool = True, near: bool = True
+    ) -> tuple[list[Sighting], list[Detection]]:
         """Excavators and trucks, the faint ones too."""
-        found = self.detector(picture, closely)
+        found = self.detector(picture, closely, near)
         excavators: list[Sighting] = []
         for detection in (d for d in found if d.kind == "excavator"):
             if any(_part_of(detection, other) for other in excavators):

@@ -20,6 +20,8 @@ FORGOTTEN_S = 90  # the detector has missed it for this long, hidden or not
 HIDDEN = 0.5  # an excavator's box covers this share of it
 SAME_LOOK = 0.6  # its place still correlates this well with how it looked
 SAME_PLACE = 0.55  # or else it has driven off, and begins a new visit
+SAME_BOX = 0.7  # a "truck" that shares this much of an excavator's box is that excavator, folded up
+FAINT_FIT = 0.4  # a faint box that fits a known truck worse than this is something beside it
 THUMBNAIL = (12, 12)
 
 
@@ -33,8 +35,14 @@ class Visit:
     sure: int = 1
     empty_s: float = 0
 
+    @property
+    def side(self) -> float:
+        return float(boxes.size(np.array(self.box)).max())
+
     def follow(self, time: float, truck: Detection, picture: np.ndarray, excavators: Sequence[Sighting]) -> None:
         stand, sure = np.array(self.stand), truck.score >= SURE_TRUCK
+        if not sure and self.sure >= SURE_HITS and boxes.iou(np.array(self.box), truck.box) < FAINT_FIT:
+            return
         # Behind an excavator, a truck gives a smaller box, or one that has slid onto the excavator.
         least = SAME_PLACE / 4 if _hidden(truck.box, excavators) or _hidden(stand, excavators) else SAME_PLACE
         if sure and max(boxes.inside(truck.box, stand), boxes.inside(stand, truck.box)) < least:
@@ -62,7 +70,7 @@ class Yard:
     ) -> None:
         arrival, step_s = (-math.inf, 0.0) if self.looked_s is None else (time, min(time - self.looked_s, MAX_GAP_S))
         self.visits = [v for v in self.visits if v.empty_s < GONE_S and time - v.seen_s < FORGOTTEN_S]
-        for truck in trucks:
+        for truck in (t for t in trucks if all(boxes.iou(t.box, s.box) <= SAME_BOX for s in excavators)):
             visit = max(self.visits, key=lambda v: boxes.iou(np.array(v.box), truck.box), default=None)
             if visit is None or boxes.iou(np.array(visit.box), truck.box) < 0.2:
                 if truck.score >= SURE_TRUCK:
@@ -85,8 +93,8 @@ class Yard:
 
         def under(visit: Visit) -> bool:
             x1, y1, x2, y2 = visit.box
-            slack, side = 0.06 * machine.side, max(x2 - x1, y2 - y1)
-            return x1 - slack < x < x2 + slack and y1 - 0.45 * machine.side < y < y2 and side > 0.2 * machine.side
+            slack = 0.06 * machine.side
+            return x1 - slack < x < x2 + slack and y1 - 0.45 * machine.side < y < y2 and visit.side > 0.2 * machine.side
 
         below = [visit for visit in self.visits if visit.sure >= SURE_HITS and under(visit)]
         nearest = min(below, key=lambda v: np.hypot(*(boxes.centre(np.array(v.box)) - bucket)), default=None)

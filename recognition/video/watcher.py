@@ -12,7 +12,7 @@ import numpy as np
 from recognition.errors import BadInput
 from recognition.signals import BOX, JOINTS, MAX_GAP_S, MOVED, POINTS, Signals
 from recognition.video import pace
-from recognition.video.detector import is_small
+from recognition.video.detector import LARGE, is_small
 from recognition.video.frames import Burst, Frame
 from recognition.video.motion import ANCHOR_S, Anchor, paint
 from recognition.video.pictures import Polygon, brighten, shrink
@@ -105,12 +105,11 @@ class Watcher:
             self.rest.changed_s = time
             return
         self.faults.note_usable(time)
-        excavators, trucks = eyes.look(picture, self._close_look_due(time, picture))
-        self.yard.update(time, picture, trucks, excavators)
-        excavators = [s for s in excavators if not _within(s.body / self.size, ignore)]
-        pairs = self.tracker.match(
-            time, excavators, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s)
-        )
+        closely = self._close_look_due(time, picture)
+        excavators, trucks = eyes.look(picture, closely, closely or self._may_be_near())
+        wanted = [s for s in excavators if not _within(s.body / self.size, ignore)]
+        pairs = self.tracker.match(time, wanted, lambda box: eyes.look_at(picture, box), lambda s: paint(picture, s))
+        self.yard.update(time, picture, trucks, excavators + [s for _, s in pairs if not s.score])
         for track, sighting in pairs:
             track.latest = self._sample(track, time, picture, sighting, track.motion(time, picture, sighting))
             self.tracker.follow(track, time, sighting, paint(picture, sighting))
@@ -157,6 +156,11 @@ class Watcher:
         if _crossed(self.close_look_s, time, CLOSE_LOOK_S) or any(is_small(np.array(t.box), picture) for t in new):
             self.close_look_s = time
         return self.close_look_s == time
+
+    def _may_be_near(self) -> bool:
+        """Whether to search for things that fill much of the picture: not where all that is known is far smaller."""
+        sizes = [track.size for track in self.tracker.tracks if track.number is not None]
+        return not sizes or max(sizes + [visit.side for visit in self.yard.visits]) > 0.85 * LARGE * max(self.size)
 
     def _sample(
         self, track: Track, time: float, picture: np.ndarray, sighting: Sighting, motion: float

@@ -34,7 +34,7 @@ class Yolo:
         if "excavator" not in map(kind_of, self._meanings):
             raise BadInput(f"none of its classes ({', '.join(self.names[:20])}) is an excavator; say which one is")
 
-    def __call__(self, picture: np.ndarray, closely: bool) -> list[Detection]:
+    def __call__(self, picture: np.ndarray, closely: bool, near: bool = True) -> list[Detection]:
         whole = np.array(picture.shape[1::-1])
         scale = min(self._width / whole[0], self._height / whole[1])
         width, height = (whole * scale).round().clip(1).astype(int).tolist()

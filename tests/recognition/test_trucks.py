@@ -37,3 +37,17 @@ def arrival(looks):
 )
 def test_when_the_truck_under_the_bucket_arrived(looks, expected):
     assert arrival(looks) == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_folded_excavator_is_not_its_own_truck():
+    yard, folded = Yard(), machine(60)
+    for step in range(5):
+        yard.update(2 * step, PARKED, [Detection("truck", 0.8, folded.box + 3)], [folded])
+    assert yard.visits == []
+
+
+def test_a_faint_box_beside_a_truck_does_not_drag_it_away():
+    yard = Yard()
+    for step, (score, shift) in enumerate([(0.8, 0)] * 3 + [(0.3, 15), (0.8, -6)]):
+        yard.update(2 * step, PARKED, [Detection("truck", score, SPOT + shift)], [])
+    assert [visit.arrived_s for visit in yard.visits] == [-np.inf]
