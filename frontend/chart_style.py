@@ -23,7 +23,7 @@ FILLS = {
     "other": ("#e58f84", "\\"),
 }
 STEP_FORMATS = {"hour": "%H:%M", "day": "%d %b", "month": "%b %Y"}
-TICK_STEPS_S = [2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR]
+TICK_STEPS_S = [2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR]
 MAX_TICKS = 6
 
 
@@ -80,7 +80,9 @@ def clock(site: Site, epoch_s: float, pattern: str = "%H:%M") -> str:
 
 def time_axis(site: Site, view: Period) -> Figure:
     """Epoch seconds with local labels: on a date axis, the hour that the clocks repeat would be drawn on itself."""
-    step = next((step for step in TICK_STEPS_S if view.seconds <= MAX_TICKS * step), TICK_STEPS_S[-1])
+    step = next(
+        (step for step in TICK_STEPS_S if view.seconds <= (MAX_TICKS if step >= 60 else 4) * step), TICK_STEPS_S[-1]
+    )
     offset = view.start.astimezone(site.zone).utcoffset()
     first = view.start_s + -(view.start_s + (offset.total_seconds() if offset else 0)) % step
     ticks = [at for at in (first + n * step for n in range(MAX_TICKS + 1)) if at <= view.end_s]

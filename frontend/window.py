@@ -136,8 +136,11 @@ def chosen(schedule: Schedule, query: QueryDict) -> Window:
     return _around(schedule, kind, asked[kind]) if kind else _latest(schedule)
 
 
-def by_days(schedule: Schedule, query: QueryDict, default: date) -> Window:
+def by_days(schedule: Schedule, query: QueryDict, default: date, most_days: int) -> Window:
+    """A longer period, as the menu may bring from another page, gives way to its latest month."""
     asked = chosen(schedule, query) if any(_valid(query).values()) else _around(schedule, "day", default)
+    if (asked.last - asked.first).days >= most_days:
+        asked = _around(schedule, "month", max(asked.first, min(asked.last, default)))
     return replace(asked, kind="day" if asked.shift else asked.kind, shift=None, by_days=True)
 
 

@@ -1,7 +1,7 @@
 """Reads a log into stored samples, or takes up what was pushed, and has it counted."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from workers.tickets import update
 
 Status = Log.Status
 MAX_CHUNKS = 45_000  # two months
+MAX_LABELS = 50_000
 READ = 0.9  # the progress at which the file is stored, and counting is left
 # After pushes are counted, the next count waits this many times as long as that took, within these seconds.
 REST, REST_S = 30, (3, 30)
@@ -78,6 +79,9 @@ def _read(log: Log) -> None:
     logs.check_times(read.signals.shifted(origin_s), MAX_CHUNKS)
     if stream.is_personal and (problem := recognizers.choose(stream, list(read.signals.channels))[1]):
         raise BadInput(problem)
+    if len(read.labels) > MAX_LABELS:
+        warning = f"Its activity changes more than {MAX_LABELS:,} times, so its labels were left out."
+        read = replace(read, labels=[], warnings=[*read.warnings, warning])
     update(log, progress=READ / 2)
     chunks = [LogChunk(log=log, number=number, data=part.to_bytes()) for number, part in samples.cut(read.signals)]
     with transaction.atomic():
@@ -132,6 +136,12 @@ def _keep_labels(log: Log, read: reader.Log) -> None:
     if not log.labels.exclude(origin=Label.Origin.FILE).exists():
         log.labels.all().delete()
         Label.objects.bulk_create(
-            Label(log=log, start_s=a.start_s, end_s=a.end_s, activity=a.activity[:MAX_ACTIVITY_CHARS], origin="file")
+            Label(
+                log=log,
+                start_s=a.start_s,
+                end_s=a.end_s,
+                activity=a.activity.replace("\0", "")[:MAX_ACTIVITY_CHARS],
+                origin="file",
+            )
             for a in read.labels
         )

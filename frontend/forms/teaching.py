@@ -63,6 +63,17 @@ class RecognizerFileForm(forms.Form):
     )
 
 
+class MachinePaperForm(forms.Form):
+    shipped = forms.ChoiceField(
+        label="Another shipped model",
+        choices=[("gadf", "GADF, for joint angles"), ("pistons", "Piston network, for cylinders")],
+    )
+
+
+class WearerPaperForm(forms.Form):
+    shipped = forms.ChoiceField(label="Another shipped model", choices=[("geometry", "Geometry method")])
+
+
 class MachineTrainForm(forms.Form):
     method = forms.ChoiceField(
         choices=[

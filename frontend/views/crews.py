@@ -1,6 +1,6 @@
 """Crew totals for managers, and single wearers for those who may see them."""
 
-from django.core.exceptions import BadRequest, ValidationError
+from django.core.exceptions import ValidationError
 from django.db.models import Max
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -32,10 +32,7 @@ def _window(page: Page, *of: Stream) -> Window:
     """It opens on the latest day with samples."""
     latest = Log.objects.filter(stream__in=of, fully_read=True).aggregate(end=Max("end"))["end"]
     day = page.schedule.date_of(latest.timestamp()) if latest else page.site.today()
-    window = by_days(page.schedule, page.request.GET, day)
-    if (window.last - window.first).days >= crews.MAX_DAYS:
-        raise BadRequest(f"Wearers' time is shown for up to {crews.MAX_DAYS} days.")
-    return window
+    return by_days(page.schedule, page.request.GET, day, crews.MAX_DAYS)
 
 
 @never_cache

@@ -7,7 +7,13 @@ from django.shortcuts import get_object_or_404, redirect
 
 from frontend import traces
 from frontend.forms.streams import LONGEST_TRACE_S, LabelForm, TraceQuery
-from frontend.forms.teaching import MachineTrainForm, RecognizerFileForm, WearerTrainForm
+from frontend.forms.teaching import (
+    MachinePaperForm,
+    MachineTrainForm,
+    RecognizerFileForm,
+    WearerPaperForm,
+    WearerTrainForm,
+)
 from frontend.views import clouds, streams
 from frontend.views.base import Page, site_view
 from frontend.views.review import playable
@@ -83,8 +89,13 @@ def teach(page: Page, pk: int | None = None) -> HttpResponse:
     shown, done = asked_of(
         page,
         pupil,
-        {"train": MachineTrainForm if pk else WearerTrainForm, "model": RecognizerFileForm},
+        {
+            "train": MachineTrainForm if pk else WearerTrainForm,
+            "model": RecognizerFileForm,
+            "shipped": MachinePaperForm if pk else WearerPaperForm,
+        },
         train=lambda form: jobs.train_recognizer(user, pupil, **form.cleaned_data),
+        shipped=lambda form: model_sets.from_shipped(user, pupil, form.cleaned_data["shipped"]),
         model=lambda form: model_sets.upload(user, pupil, form.cleaned_data["model"]),
     )
     if done:

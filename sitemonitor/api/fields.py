@@ -12,6 +12,7 @@ from sitemonitor import access
 from sitemonitor.models import Camera, Correction, Machine, Material, Recording, SignOff, Site, Track, Zone
 from sitemonitor.models.base import plausible
 from sitemonitor.models.crews import Crew, Strain
+from sitemonitor.models.intake import Upload
 from sitemonitor.models.streams import Log, Stream
 
 PATH_TO_SITE: dict[type[Model], str] = {
@@ -24,6 +25,7 @@ PATH_TO_SITE: dict[type[Model], str] = {
     Zone: "camera__site",
     Recording: "camera__site",
     Track: "recording__camera__site",
+    Upload: "camera__site",
     Stream: "site",
     Log: "stream__site",
     Crew: "site",

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from recognition.errors import BadInput, naming
 from recognition.labels import POSTURES, kind_of, plain
-from recognition.runtime import MAX_MODEL_BYTES, Model
+from recognition.runtime import MAX_MODEL_BYTES, SHIPPED, Model
 from recognition.sensors.recognizer import Recognizer
 from recognition.video.detector import KINDS
 from recognition.video.sightings import Eyes
@@ -64,6 +64,12 @@ def upload(user: Any, pupil: Pupil, file: File) -> ModelSet:
         model, start = Model(Path(copy.name)), ModelSet.active(pupil)
         job, fields = _for_camera(model) if isinstance(pupil, Camera) else _for_sensors(model, start)
         return derived(start, {job: Path(copy.name)}, name=str(file.name)[:100], made_by=user, **fields)
+
+
+def from_shipped(user: Any, pupil: Pupil, method: str) -> ModelSet:
+    """A paper's recognizer, to compare and activate like any other."""
+    files = {"recognizer": SHIPPED / f"{method}.onnx"}
+    return derived(ModelSet.active(pupil), files, name=f"Shipped {method} model", made_by=user, learned={})
 
 
 def _for_camera(model: Model) -> tuple[str, dict[str, Any]]:

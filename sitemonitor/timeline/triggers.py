@@ -72,8 +72,9 @@ def zone_changed(instance: Zone, **details: Any) -> None:
 @receiver(post_save, sender=Recording)
 def recording_saved(instance: Recording, raw: bool, created: bool, **_: Any) -> None:
     """Point clouds are timed from their video's start."""
-    for log in [] if raw or created else instance.point_clouds.filter(fully_read=True):
-        aligning.move(log, log.clock_offset_s, log.clock, instance.period.start_s)
+    start_s = instance.period.start_s
+    for log in [] if raw or created else instance.point_clouds.filter(fully_read=True).exclude(origin_s=start_s):
+        aligning.move(log, log.clock_offset_s, log.clock, start_s)
 
 
 @receiver(m2m_changed, sender=Camera.machines.through)

@@ -1,7 +1,10 @@
 """A zip of point clouds beside a recording, to activities on the machine's timeline."""
 
+import zipfile
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
 from recognition.simulation.sites import STARTED_AT
 from sitemonitor.models import Recording
@@ -40,6 +43,16 @@ def test_activities_join_the_timeline_and_move_with_the_video(api, admin_client,
     api.change("recordings", recording, started_at=iso(START_S + 100))
     settle(site)
     assert at(api.rows("activities", **SPAN)[0]["start"]) == pytest.approx(at(found[0]["start"]) + 100)
+
+
+def test_a_folder_is_imported_once(machine, beside, capsys):
+    (recording, archive), stream = beside, make_stream(machine, channels=(), kind="lidar")
+    folder = next(archive.parent.rglob("*.la[sz]")).parent
+    for said in ("queued", "already here"):
+        call_command("import_point_clouds", folder, stream=stream.pk, recording=recording.pk)
+        assert said in capsys.readouterr().out
+    with stream.logs.get().file.open() as file:
+        assert sorted(zipfile.ZipFile(file).namelist()) == sorted(path.name for path in folder.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from recognition.simulation.sensors import machine_log
 from recognition.simulation.wearers import wearer_log
 from sitemonitor.actions import wearers
 from sitemonitor.models import Job, ModelSet
-from sitemonitor.periods import ALWAYS, HOUR, Period
+from sitemonitor.periods import ALWAYS, HOUR, Period, moment
 from sitemonitor.teaching import labels
 from tests.product.helpers import T0, as_csv, logged, make_stream, only, settle
 from workers import tasks
@@ -114,3 +114,12 @@ def test_an_uploaded_model_must_be_one_for_machines(machine, post, name, said):
     file = SimpleUploadedFile("mine.onnx", (SHIPPED / f"{name}.onnx").read_bytes())
     assert said in post(f"streams/{make_stream(machine).pk}/teach/", do="model", model=file)
     assert ModelSet.objects.count() == (name == "machine")
+
+
+def test_a_papers_shipped_model_can_be_put_to_use(api, site, post):
+    wearer = wearers.add(site.crews.create(name="Crew"))
+    api.upload(wearer, as_csv(wearer_log(np.random.default_rng(0), 60).signals, T0))
+    post("crews/teach/", do="shipped", shipped="geometry")
+    post(f"teach/models/{ModelSet.objects.get().pk}/activate/")
+    settle(site)
+    assert wearer.readings.get(start=moment(T0)).counted_with.startswith("geometry:")

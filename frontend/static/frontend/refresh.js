@@ -4,7 +4,7 @@ const EVERY_MS = 1000;
 async function refresh() {
   const figures = document.querySelector("#figures");
   const typing = figures.querySelector(":is(input, select):focus");
-  if (document.hidden || typing || (await fetch(figures.dataset.news)).status !== 200) return;
+  if (document.hidden || typing || (await fetch(figures.dataset.news, { redirect: "error" })).status !== 200) return;
   const opened = [...figures.querySelectorAll("details[id][open]")].map(({ id }) => id);
   const focused = figures.querySelector("a:focus")?.getAttribute("href");
   // Charts are empty until they are drawn, and a page that shrinks loses its place.
