@@ -13,7 +13,7 @@ SAME_TRUCK_S = 180  # a truck whose arrival was not seen continues a load whose 
 
 
 def truck_arrival(signals: Signals, dump_s: float) -> float | None:
-    """When the truck under the bucket at a dump arrived; None over the ground. A fast arm is over it in one sample of three."""
+    """When the truck under a dump arrived; None over the ground. A fast arm is over it in one sample of three."""
     near = signals.between(dump_s - AROUND_DUMP_S, dump_s + AROUND_DUMP_S)
     arrivals = np.sort((near.time - near["truck_s"])[~np.isnan(near["truck_s"])])
     return round(float(arrivals[(len(arrivals) - 1) // 2]), 1) if len(arrivals) >= max(1, len(near) / 3) else None
