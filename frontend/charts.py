@@ -74,7 +74,7 @@ def utilization_map(site: Site, periods: list[list[Figures]], step: str) -> Figu
 def production(site: Site, rows: Sequence[Figures], step: str, volume: Unit) -> Figure:
     x, axis = style.by_step(site, rows, step)
     parts = [("Into trucks", "truck_m3", "working"), ("Onto the ground", "ground_m3", "off")]
-    parts += [("Destination not seen", "unplaced_m3", "break")] * any(row.unplaced_m3 for row in rows)
+    parts += [("Unknown where", "unplaced_m3", "break")] * any(row.unplaced_m3 for row in rows)
     traces = [
         {
             "type": "bar",

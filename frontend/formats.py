@@ -43,8 +43,8 @@ def fine(value: float | None, unit: Unit) -> str:
 
 
 @register.filter
-def percent(share: float | None) -> str:
-    return UNKNOWN if share is None else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+def percent(share: float | None, digits: int = 0) -> str:
+    return UNKNOWN if share is None else "<1%" if 0 < share < 0.005 else f"{share:.{digits}%}"
 
 
 @register.filter

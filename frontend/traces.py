@@ -115,7 +115,7 @@ def trace(stream: Stream, view: Period, above: Sequence[Lane] = ()) -> Figure | 
         label = KNOWN[name].label if name in KNOWN else name
         unit = units.get(name) or ("" if describe(name) else stream.channels.get(name))
         values = signals[name].copy()
-        if name == "slew" and unit == "rad":
+        if name == "slew" and np.nanmax(np.abs(values)) < 2.01 * np.pi:
             values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)])
         line = {"type": "scatter", "mode": "lines", "line": {"width": 1.2, "color": style.TEAL}, "showlegend": False}
         data.append({**line, **_thinned(signals.time, values, view), "yaxis": axis, "hoverinfo": "y"})

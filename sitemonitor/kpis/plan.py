@@ -85,11 +85,14 @@ class Plan:
     @property
     def hold_up(self) -> tuple[str, float] | None:
         """The reason that cost most time, with its seconds; None where the machine hardly stood still."""
-        lost = {reason: seconds for reason, seconds in self.figures.idle_by_reason.items() if reason not in PLANNED}
+        lost = {
+            "Idle with no reason given" if reason == Reason.OTHER else reason.label: seconds
+            for reason, seconds in self.figures.idle_by_reason.items()
+            if reason not in PLANNED
+        } | {"Engine off": self.figures.totals["planned_off_s"]}
         if (ratio(self.figures.working_s, self.figures.working_s + sum(lost.values())) or 0) >= BUSY:
             return None
-        reason = max(lost, key=lambda one: lost[one])
-        return ("Idle with no reason given" if reason == Reason.OTHER else reason.label), lost[reason]
+        return max(lost.items(), key=lambda item: item[1])
 
 
 def plans(schedule: Schedule, rows: Sequence[Figures], period: Period) -> list[Plan]:

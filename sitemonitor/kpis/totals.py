@@ -120,7 +120,7 @@ def _load_sums(load: Load) -> Sums:
 def _state_sums(state: State, period: Period) -> Sums:
     seconds = state.period.clipped(period).seconds
     metered = {} if state.fuel_l is None else {"s": seconds, "l": state.fuel_l * seconds / (state.period.seconds or 1)}
-    stood = state.state == State.Name.IDLE
+    stood, planned = state.state == State.Name.IDLE, state.in_shift and not state.in_break
     return {
         **{f"metered_{unit}": amount for unit, amount in metered.items()},
         **{f"metered_idle_{unit}": amount for unit, amount in metered.items() if stood},
@@ -128,5 +128,6 @@ def _state_sums(state: State, period: Period) -> Sums:
         f"{state.state}_s": seconds,
         f"idle_{state.reason}_s": seconds if state.reason else 0,
         "scheduled_seen_s": seconds * state.in_shift,
-        "planned_seen_s": seconds * (state.in_shift and not state.in_break),
+        "planned_seen_s": seconds * planned,
+        "planned_off_s": seconds * (planned and state.state == State.Name.OFF),
     }

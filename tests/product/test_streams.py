@@ -208,13 +208,13 @@ def test_a_gap_is_unseen_and_a_stuck_channel_is_flagged(api, admin_client, machi
 
 
 def test_off_and_measured_fuel_reach_the_figures_and_exports(api, admin_client, machine, stream, joints):
-    parked = joints.take(np.full(3000, len(joints) - 1))
-    whole = Signals.join([joints, Signals(SCENE_S + np.arange(3000) / 10, parked.channels)])
+    parked = joints.take(np.full(4000, len(joints) - 1))
+    whole = Signals.join([joints, Signals(SCENE_S + np.arange(4000) / 10, parked.channels)])
     running, start_s = whole.time < SCENE_S + 60, T0 + 3300
     engine = {"engine_rpm": 1500.0 * running, "fuel_rate": np.where(whole.time < 300, 36, 12.0) * running}
     api.upload(stream, as_csv(Signals(whole.time, {**whole.channels, **engine}), start_s))
     row, litres = api.kpis(machine), (300 * 36 + 360 * 12) / 3600
-    assert row["off_s"] == pytest.approx(240, abs=3) and row["fuel_l"] == pytest.approx(litres, abs=0.03)
+    assert row["off_s"] == pytest.approx(340, abs=3) and row["fuel_l"] == pytest.approx(litres, abs=0.03)
     assert row["fuel_l_per_m3"] == pytest.approx(row["fuel_l"] / row["loose_m3"])
     by_hour = [hour["fuel_l"] for hour in api.rows("kpis", by="hour", **DAY)]
     assert by_hour[7:11] == [None, pytest.approx(3, abs=0.03), pytest.approx(1.2, abs=0.03), None]
@@ -222,6 +222,8 @@ def test_off_and_measured_fuel_reach_the_figures_and_exports(api, admin_client, 
     assert [float(exported[name]) for name in ("off_s", "fuel_l_per_m3")] == [row["off_s"], row["fuel_l_per_m3"]]
     page = admin_client.get(f"/sites/{machine.site_id}/machines/{machine.pk}/").text
     assert f"{row['fuel_l_per_m3']:.3f}\xa0L/m³" in page and 'data-figure="off_s"' in page
+    [against_plan] = admin_client.get(f"/sites/{machine.site_id}/").context["plans"]
+    assert against_plan.hold_up == ("Engine off", row["off_s"])
 
 
 def test_corrections_move_with_the_clock_and_a_sign_off_holds_the_log(api, admin_user, site, machine, stream, joints):
