@@ -138,7 +138,7 @@ def dated(arrivals: Iterable[Arrival]) -> Iterator[Dated]:
     if not (first := _first_moments(arrivals)):
         return
     # From a whole second, as an upload usually is: the decoder then samples both alike.
-    start_s = math.floor(first[0].stamp_s + min(one.epoch_s - one.stamp_s for one in first))
+    start_s = (first[0].stamp_s + min(one.epoch_s - one.stamp_s for one in first)) // 1
     offset_s, latest_s, window_end_s = start_s - first[0].stamp_s, -math.inf, start_s + WINDOW_S
     least_delay_s, drift_s = math.inf, 0.0
     for one in chain(first, arrivals):

@@ -20,6 +20,7 @@ from sitemonitor.errors import Conflict
 from sitemonitor.evidence.footage import Part, parts_of, showing, was_removed
 from sitemonitor.models import Camera, Cycle, Track, Zone
 from sitemonitor.periods import Period
+from sitemonitor.storage import Unreadable
 
 MAX_CLIP_S = 300.0
 # A posture depends on the samples before it.
@@ -58,6 +59,8 @@ def _rendered(part: Part) -> Path:
                 counted = {label: [at + origin_s - zero_s for at in times] for label, times in dumps.items()}
                 start_s, end_s = part.period.start_s - zero_s, part.period.end_s - zero_s
                 overlay.write_clip(file, out, signals, counted, start_s, end_s, masks=masks, fps=recording.fps)
+        except Unreadable as error:
+            raise Conflict("The storage cannot be reached. Try again later.") from error
         except BadInput as error:
             raise Conflict(f"{recording}: {error}") from error
 

@@ -26,11 +26,11 @@ class Lease(models.Model):
     lag_s = models.FloatField(null=True, help_text="How long the oldest video that is not yet looked at has waited.")
     error = models.CharField(max_length=300, blank=True, help_text="What is wrong now. It never holds the address.")
 
-    @classmethod
-    def match_cameras(cls) -> None:
-        cls.objects.filter(camera__url="").delete()
+    @staticmethod
+    def match_cameras() -> None:
+        Lease.objects.filter(camera__url="").delete()
         new = Camera.objects.exclude(url="").filter(lease=None)
-        cls.objects.bulk_create([cls(camera=camera) for camera in new], ignore_conflicts=True)
+        Lease.objects.bulk_create([Lease(camera=camera) for camera in new], ignore_conflicts=True)
 
     @property
     def is_held(self) -> bool:

@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from recognition.video.view import NOTHING_FOUND
 from recognition.video.writer import write_video
+from sitemonitor import storage
 from sitemonitor.actions import demo, sign_offs
 from sitemonitor.errors import Conflict
 from sitemonitor.models import Recording, Site
@@ -95,6 +96,23 @@ def test_a_file_that_breaks_the_reader_every_time_is_given_up(api, camera, monke
     upload(api, camera, b"any")
     work()
     assert "Gave up after 3 tries" in api.rows("recordings", status="failed")[0]["error"]
+
+
+def test_a_storage_that_fails_in_the_middle_of_a_file_neither_cuts_it_off_nor_fails_it(api, camera, video, monkeypatch):
+    def fetch(file, start, count):
+        if start > file.size / 2 and start + count < file.size:
+            raise storage.Unreadable
+        return whole(file, start, count)
+
+    pk, whole = upload(api, camera, video[0].read_bytes()).json()["id"], storage._fetch
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "BLOCK_BYTES", 2**16)
+        patch.setattr(storage, "_fetch", fetch)
+        for ticket in range(5):
+            analysis.work_on(pk, ticket, 600)
+    assert Recording.objects.get().status == "running" and 0 < Recording.objects.get().progress < 0.7
+    work()
+    assert len(api.rows("cycles")) == len(video[1]["dumps_s"]) and api.rows("recordings")[0]["warnings"] == []
 
 
 def test_the_same_file_is_one_recording_and_cannot_be_given_a_second_time(api, site, machine, camera):

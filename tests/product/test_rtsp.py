@@ -1,6 +1,7 @@
 """Real cameras on a real RTSP server, and the real processes that watch them."""
 
 import base64
+import io
 import shutil
 import socket
 import time
@@ -9,7 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from recognition.video import live
+from recognition.video import live, reader
 from sitemonitor.addresses import Address
 from tests.product import cameras
 from tests.product.cameras import PASSWORD
@@ -83,6 +84,7 @@ def test_a_camera_that_freezes_stalls_or_comes_back_otherwise_is_connected_anew(
     finally:
         watch.stop()
         watch.join()
+    assert {reader.still(io.BytesIO(take.video), 0.5).shape[1] for take in takes} == {320, 640}
     assert len({take.reel for take in takes}) == 3
     assert all(one.period.end_s <= other.period.start_s for one, other in zip(takes, takes[1:], strict=False))
 
