@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sitemonitor.api.fields import PATH_TO_SITE, Visible
+from sitemonitor.api.fields import Visible
 from sitemonitor.api.listing import by_id
 from sitemonitor.api.scope import parse
 from sitemonitor.api.setup_serializers import Started
@@ -16,8 +16,6 @@ from sitemonitor.api.setup_views import OwnRows
 from sitemonitor.intake import uploads
 from sitemonitor.models import Role
 from sitemonitor.models.intake import Upload
-
-PATH_TO_SITE[Upload] = "camera__site"
 
 
 class UploadSerializer(Started):
