@@ -58,7 +58,9 @@ class Clock:
             self.origin_s = stamp if self.origin_s is None else self.origin_s
             time = stamp - self.origin_s
             latest = time if latest is None else latest
-            if not -(JITTER_S if packet.is_keyframe else REORDERED_S) <= time - latest <= MAX_GAP_S:
+            if packet.is_discard:  # an edit list hides it, and may place it before frames that were shown
+                time = max(time, latest)
+            elif not -(JITTER_S if packet.is_keyframe else REORDERED_S) <= time - latest <= MAX_GAP_S:
                 coming.extend(islice(stamped, WITNESSES - len(coming)))
                 after = median(later for later, _ in coming) - self.origin_s if coming else latest
                 if abs(after - latest) < abs(after - time) and (abs(time - latest) > REORDERED_S or time > latest):
