@@ -48,9 +48,8 @@ class Day:
 
     def rows(self, rules: Rules | None = None) -> Rows:
         """From the stored readings, or from the signals anew by other rules."""
-        seen = merge(
-            told for one in self.readings for told in readings.witnessed(one, rules and readings.decoded(one, rules))
-        )
+        works = ((one, readings.decoded(one, rules) if rules else None) for one in self.readings)
+        seen = merge(told for one, work in works for told in readings.witnessed(one, work))
         # Before the corrections, which name a dump by its stored time, and after, for the dumps that they make.
         timeline = self._pinned(verdicts.corrected(self._pinned(seen), self._said(*verdicts.ABOUT_CYCLES)))
         counted, reasons = timeline.counted(), self._said(Correction.Kind.REASON)
