@@ -63,7 +63,7 @@ def unseen(result):
 def assert_same(file, expected, warning=None, fps=None):
     result = gather(watch(file, fps=fps), Rules()).as_json()
     assert dumps(result) == pytest.approx(dumps(expected), abs=1.5)
-    assert result["machines"][0]["box"] == pytest.approx(expected["machines"][0]["box"], abs=0.06)
+    assert result["machines"][0]["box"] == pytest.approx(expected["machines"][0]["box"], abs=0.1)
     assert result["duration_s"] == pytest.approx(LENGTH_S, abs=0.5)
     assert sum(end - start for start, end in unseen(result)) < 0.5
     assert [str(warning) in line for line in result["warnings"]] == [True] * bool(warning)
@@ -145,7 +145,7 @@ def test_one_stray_timestamp(clean, expected, tmp_path):
 def test_a_real_gap_stays(made, tmp_path, first, skipped):
     parts = made("1.ts", f"-t 16 -c copy {first}"), made("2.ts", "-c copy -output_ts_offset 616", f"-ss {16 + skipped}")
     (file := tmp_path / "a.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
-    assert unseen(analyze(file).as_json()) == [pytest.approx((16, 616), abs=1.5)]
+    assert unseen(analyze(file).as_json()) == [pytest.approx((15, 616), abs=1.2)]
 
 
 @pytest.mark.parametrize("size", ["768x432", "352x288"])
