@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from math import ceil
 from pathlib import Path
 
 import cv2
@@ -113,11 +114,11 @@ class Site:
             cv2.putText(picture, f"SIMULATED {time:.1f}", (width // 80, height // 20), 0, height / 900, (255,) * 3)
             yield float(time), picture
 
-    def write(self, folder: Path, fps: int = 5, clock_error_s: float = 0) -> tuple[Path, Path]:
+    def write(self, folder: Path, fps: float = 5, clock_error_s: float = 0) -> tuple[Path, Path]:
         """A labelled folder. Returns its video and its folder of clouds, whose clock is fast by `clock_error_s`."""
         video, points = folder / f"{STARTED_AT:%Y%m%dT%H%M%SZ}.mp4", folder / "points"
         points.mkdir(parents=True)
-        write_video(video, self.pictures(fps), fps)
+        write_video(video, self.pictures(fps), ceil(fps))
         turn, origin = self._frame
         for time in np.arange(round(self.duration_s * fps)) / fps:
             name = f"{STARTED_AT.timestamp() + time + clock_error_s:.3f}.laz"

@@ -21,7 +21,13 @@ from recognition.training.two_stream_data import MOTIONS, recorded, simulated
 
 SITES = 400  # seeds from 0 on; those of tests and benchmarks lie far above
 FEATURES, HIDDEN = 48, 64
-BATCHES = [(32, 6), (12, 16), (6, 40), (5, 48)]  # windows, and their steps: short ones show the CNNs more sites
+BATCHES = [
+    (40, 4),
+    (20, 8),
+    (10, 16),
+    (5, 32),
+    (4, 48),
+]  # windows, and their steps: short ones show the CNNs more sites
 SHIFT_PX, STRAYS = 3, 4
 SIMULATED = "This model was trained on simulated sites only. Check it against your own before relying on it."
 TUNED = "This model was trained on {} labelled recordings. Check it on others before relying on it."
@@ -44,7 +50,7 @@ class Stream(nn.Module):
     def forward(self, views: Tensor) -> Tensor:
         with mixed_precision(self):
             x = views.permute(0, 3, 1, 2).to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
-            x = self.features(self.layers((x - 128) / 64).flatten(1))
+            x = self.features(self.layers(x.sub_(128)).flatten(1))
         return self.out(x.float())
 
 
@@ -142,7 +148,7 @@ def train(folders: list[Path], plan: Plan) -> None:
             )
         labelled = np.array([(i, k) for i, one in enumerate(recordings) for k in np.flatnonzero(one["shares"].any(1))])
         rng, model = np.random.default_rng(), TwoStreamNet().to(memory_format=torch.channels_last)
-        steps = fit(model, lambda: _loss(rng, model, recordings, labelled), 3e-3, plan)
+        steps = fit(model, lambda: _loss(rng, model, recordings, labelled), 4e-3, plan)
     note = TUNED.format(len(found)) if found else SIMULATED
     facts = {"job": JOB, "classes": CLASSES, "simulated": not found, "note": note, "steps": steps}
     example = torch.zeros(1, 4, 2, SIDE, SIDE, CHANNELS, dtype=torch.uint8)
