@@ -1,6 +1,8 @@
 """The two-stream CNN-LSTM: a small CNN for each stream, and one LSTM over both."""
 
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -12,7 +14,7 @@ from torch.nn import functional
 
 from recognition.errors import BadInput
 from recognition.lidar.labels import CLASSES, LABELS, labelled_folders
-from recognition.lidar.recognizer import JOB
+from recognition.lidar.recognizer import HOP, JOB
 from recognition.lidar.views import CHANNELS, SIDE
 from recognition.training.backbone import conv, mixed_precision
 from recognition.training.fit import export, fit
@@ -21,14 +23,9 @@ from recognition.training.two_stream_data import MOTIONS, recorded, simulated
 
 SITES = 400  # seeds from 0 on; those of tests and benchmarks lie far above
 FEATURES, HIDDEN = 48, 64
-BATCHES = [
-    (40, 4),
-    (20, 8),
-    (10, 16),
-    (5, 32),
-    (4, 48),
-]  # windows, and their steps: short ones show the CNNs more sites
-SHIFT_PX, STRAYS = 3, 4
+BATCHES = [(48, 3), (24, 6), (12, 12)]  # windows, and their steps
+SHIFT_PX, STRAYS = 3, 0.015
+WHOLE_SHARE = 0.9  # of the time; in the rest only the LSTM learns
 SIMULATED = "This model was trained on simulated sites only. Check it against your own before relying on it."
 TUNED = "This model was trained on {} labelled recordings. Check it on others before relying on it."
 
@@ -48,10 +45,8 @@ class Stream(nn.Module):
         self.out = nn.Linear(128, FEATURES)  # the first few are taught to be the joints and their speeds
 
     def forward(self, views: Tensor) -> Tensor:
-        with mixed_precision(self):
-            x = views.permute(0, 3, 1, 2).to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
-            x = self.features(self.layers(x.sub_(128)).flatten(1))
-        return self.out(x.float())
+        x = views.permute(0, 3, 1, 2).to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
+        return self.out(self.features(self.layers(x.sub_(128)).flatten(1))).float()
 
 
 def _halving(inputs: int, outputs: int, kernel: int) -> list[nn.Module]:
@@ -108,28 +103,73 @@ def _outages(rng: Generator, steps: int) -> np.ndarray:
     return kept
 
 
-def _loss(rng: Generator, model: TwoStreamNet, recordings: list[np.ndarray], labelled: np.ndarray) -> Tensor:
-    count, steps = BATCHES[rng.integers(len(BATCHES))]
-    windows = []
-    for which, middle in labelled[rng.integers(len(labelled), size=count)]:
-        first = np.clip(middle - steps // 2, 0, len(recordings[which]) - steps)
-        windows.append(recordings[which][first : first + steps])
-    views = np.empty((count, steps, 2, SIDE, SIDE, CHANNELS), np.uint8)
-    for window, out in zip(windows, views, strict=True):
-        _varied(rng, np.asarray(window["views"]), out)
-    views[*rng.integers((count, steps), size=(STRAYS, 2)).T, 1] = views[0, 0, 1]  # the finder's mistakes
-    shown = torch.as_tensor(np.array([window["views"][:, :, 0, 0].any(2) for window in windows]))
-    seen = shown & torch.as_tensor(np.array([_outages(rng, steps) for _ in windows]))
-    shares, motions = (
-        torch.as_tensor(np.array([window[name] for window in windows])) for name in ("shares", "motions")
-    )
+@dataclass(frozen=True)
+class Lessons:
+    rng: Generator
+    model: TwoStreamNet
+    recordings: list[np.ndarray]
+    labelled: np.ndarray  # (recording, step) of each step that has a label
 
-    features = model.features(torch.as_tensor(views))
-    weights = torch.stack([2 * seen.any(2), 0.5 * seen[..., 0], seen[..., 1]]) * min(1, steps / 32)
-    wrong = -(model.scores(features, seen).log_softmax(3) * shares).sum(3)
-    known = motions[:, :, None].expand(-1, -1, 2, -1)
-    misread = functional.smooth_l1_loss(features[..., :MOTIONS], known.nan_to_num(), reduction="none", beta=0.3)
-    return (wrong * weights).mean() + 2 * (misread * known.isfinite() * shown[..., None]).mean()
+    def whole(self) -> Tensor:
+        """From the views, in short windows, which show the CNNs many sites at once."""
+        places = self._places(*BATCHES[self.rng.integers(len(BATCHES))])
+        windows = [self.recordings[which][steps] for which, steps in places]
+        features = self._features(windows)
+        known = torch.as_tensor(np.array([window["motions"] for window in windows]))[:, :, None].expand(-1, -1, 2, -1)
+        misread = functional.smooth_l1_loss(features[..., :MOTIONS], known.nan_to_num(), reduction="none", beta=0.3)
+        shown, shares = np.array([*map(_shown, windows)]), np.array([window["shares"] for window in windows])
+        misread = misread * known.isfinite() * torch.as_tensor(shown)[..., None]
+        return 0.4 * self._misnamed(features, shown, shares) + 2 * misread.mean()
+
+    def over_time(self) -> Callable[[], Tensor]:
+        """From features that are worked out once: the LSTM learns from long windows at a fraction of the cost."""
+        self.model.streams.eval()
+        with torch.no_grad():
+            known = [
+                torch.cat([self._features([one[i : i + 200]])[0] for i in range(0, len(one), 200)]).numpy()
+                for one in self.recordings
+            ]
+        columns = known, [*map(_shown, self.recordings)], [np.array(one["shares"]) for one in self.recordings]
+
+        def loss() -> Tensor:
+            places = self._places(24, 2 * HOP)
+            features, shown, shares = (np.array([one[which][steps] for which, steps in places]) for one in columns)
+            x = torch.as_tensor(features)
+            # The CNNs read other sites less well than those that they learned from.
+            bias, jitter = torch.randn_like(x[:, :1]), torch.randn_like(x)
+            return self._misnamed(x + (0.3 * bias + 0.25 * jitter) * x.std((0, 1)), shown, shares)
+
+        return loss
+
+    def _places(self, count: int, steps: int) -> list[tuple[int, slice]]:
+        which, middles = self.labelled[self.rng.integers(len(self.labelled), size=count)].T
+        firsts = (middles - steps // 2).clip(0, [len(self.recordings[i]) - steps for i in which])
+        return [(i, slice(first, first + steps)) for i, first in zip(which, firsts, strict=True)]
+
+    def _features(self, windows: list[np.ndarray]) -> Tensor:
+        views = np.empty((len(windows), len(windows[0]), 2, SIDE, SIDE, CHANNELS), np.uint8)
+        for window, out in zip(windows, views, strict=True):
+            _varied(self.rng, np.asarray(window["views"]), out)
+        with mixed_precision(self.model):
+            return self.model.features(torch.as_tensor(views))
+
+    def _misnamed(self, features: Tensor, shown: np.ndarray, shares: np.ndarray) -> Tensor:
+        stray = torch.as_tensor((self.rng.random(shown.shape) < STRAYS)[..., None])  # the machine is cut out wrongly
+        features = torch.where(stray, features.detach().roll(1, 0), features)
+        seen = torch.as_tensor(shown & np.array([_outages(self.rng, shown.shape[1]) for _ in shown]))
+        weights = torch.stack([2 * seen.any(2), 0.5 * seen[..., 0], seen[..., 1]])
+        return -((self.model.scores(features, seen).log_softmax(3) * torch.as_tensor(shares)).sum(3) * weights).mean()
+
+
+def _shown(steps: np.ndarray) -> np.ndarray:
+    return np.asarray(steps["views"][:, :, 0, 0].any(2))
+
+
+def _part(plan: Plan, first: float, last: float) -> Plan:
+    def progress(done: float, note: str) -> None:
+        plan.progress(first + done * (last - first), note)
+
+    return replace(plan, minutes=plan.minutes * (last - first), start=None if first else plan.start, progress=progress)
 
 
 def train(folders: list[Path], plan: Plan) -> None:
@@ -148,7 +188,9 @@ def train(folders: list[Path], plan: Plan) -> None:
             )
         labelled = np.array([(i, k) for i, one in enumerate(recordings) for k in np.flatnonzero(one["shares"].any(1))])
         rng, model = np.random.default_rng(), TwoStreamNet().to(memory_format=torch.channels_last)
-        steps = fit(model, lambda: _loss(rng, model, recordings, labelled), 4e-3, plan)
+        lessons = Lessons(rng, model, recordings, labelled)
+        steps = fit(model, lessons.whole, 4e-3, _part(plan, 0, WHOLE_SHARE))
+        fit(model, lessons.over_time(), 3e-3, _part(plan, WHOLE_SHARE, 1))
     note = TUNED.format(len(found)) if found else SIMULATED
     facts = {"job": JOB, "classes": CLASSES, "simulated": not found, "note": note, "steps": steps}
     example = torch.zeros(1, 4, 2, SIDE, SIDE, CHANNELS, dtype=torch.uint8)

@@ -95,10 +95,10 @@ def test_either_stream_goes_on_alone_and_none_gives_no_activity(site, files, tmp
     assert "Neither stream" in found.pairing.warnings[-1]
 
 
-def test_frozen_streams_are_not_idle(site, files, tmp_path):
-    video, points = tmp_path / files[0].name, shutil.copytree(files[1], tmp_path / "points")
-    picture, scans = next(site.pictures(FPS))[1], sorted(points.iterdir())
-    write_video(video, ((step / FPS, picture) for step in range(60)), 3)
+def test_frozen_streams_are_not_idle(files, ffmpeg, tmp_path):
+    video, points = tmp_path / files[0].with_suffix(".avi").name, shutil.copytree(files[1], tmp_path / "points")
+    ffmpeg("-i", files[0], "-vf", "trim=end_frame=1,loop=-1:1", "-t", 24, "-r", 5, "-c:v", "mjpeg", "-q:v", 3, video)
+    scans = sorted(points.iterdir())
     for file in scans[11:60]:
         shutil.copy(scans[10], file)
     assert recognized(video, points, start_s=10, end_s=18).activities == []
