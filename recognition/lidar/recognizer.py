@@ -20,10 +20,10 @@ from recognition.lidar.labels import CLASSES
 from recognition.lidar.pairing import Pairing, disagree, lag_s, pair
 from recognition.lidar.sequence import CloudSequence
 from recognition.lidar.views import CHANNELS, SIDE, STEP_S, Views
+from recognition.reports import clock
 from recognition.runtime import Model, shipped
 from recognition.video.reader import Source
 from recognition.video.sightings import Eyes
-from recognition.video.view import clock
 
 JOB = "two-stream"
 HOP = 24  # steps; the network reads windows of two hops
