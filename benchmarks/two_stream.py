@@ -23,7 +23,7 @@ from recognition.lidar.recognizer import recognize
 from recognition.lidar.sequence import open_sequence
 from recognition.simulation.sites import CONDITIONS, Site
 
-TIMED_SEED, TIMED_S = 99_999, 120
+TIMED_SEED, TIMED_S = 99_999, 60
 
 
 def written(folder: Path, seed: int, seconds: int, condition: str, fps: int = 5) -> Path:
