@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from recognition.errors import BadInput
@@ -20,7 +19,7 @@ from sitemonitor.models.crews import MAX_ACTIVITY_CHARS
 from sitemonitor.models.streams import Label, Log, LogChunk, Stream
 from sitemonitor.periods import moment
 from sitemonitor.teaching import recognizers
-from sitemonitor.timeline import samples, stale
+from sitemonitor.timeline import aligning, samples, stale
 from sitemonitor.timeline.recount import Backlog
 from workers import point_clouds, tickets
 from workers.tickets import update
@@ -30,7 +29,7 @@ MAX_CHUNKS = 45_000  # two months
 MAX_LABELS = 50_000
 READ = 0.9  # the progress at which the file is stored, and counting is left
 # After pushes are counted, the next count waits this many times as long as that took, within these seconds.
-REST, REST_S = 30, (3, 30)
+REST, REST_S = 20, (3, 20)
 
 
 def work_on(log_id: int, ticket: int, seconds: float) -> None:
@@ -53,7 +52,7 @@ def _locked(log: Log) -> Log:
     """With what pushes and people may have changed meanwhile."""
     log.stream.site.lock()
     update(log)
-    log.refresh_from_db(fields=["uncounted", "clock_offset_s", "start", "end"])
+    log.refresh_from_db(fields=["uncounted", "clock_offset_s", "clock", "start", "end"])
     return log
 
 
@@ -111,8 +110,12 @@ def _read_clouds(log: Log) -> None:
 
 def _store(log: Log, origin_s: float, first_s: float, last_s: float, **fields: Any) -> None:
     """Makes what was read count. Its times are on the log's own clock."""
-    if log.fully_read and (shift := timedelta(seconds=origin_s - log.origin_s)):
-        log.corrections.update(at=F("at") + shift, until=F("until") + shift)
+    if log.fully_read and origin_s != log.origin_s:
+        # An estimate made up for the start that was given before.
+        estimated = log.clock == Log.Clock.ESTIMATED
+        aligning.move(
+            log, 0 if estimated else log.clock_offset_s, Log.Clock.UNCHECKED if estimated else log.clock, origin_s
+        )
     start, end = (moment(origin_s + log.clock_offset_s + at) for at in (first_s, last_s))
     update(log, origin_s=origin_s, start=start, end=end, fully_read=True, progress=READ, compared_s=0, **fields)
     stale.log(log)

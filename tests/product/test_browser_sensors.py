@@ -117,7 +117,11 @@ def test_a_log_is_mapped_counted_once_beside_a_camera_and_labelled(product, admi
         f"{machine.split('?')[0]}?first={time.strftime('%F', time.gmtime(time.time() - 7200))}&last="
         + time.strftime("%F", time.gmtime(time.time() + 7200))
     )
-    product.call("POST", "streams/1/samples/", json=as_batch(joints, time.time() - 200))
+    start_s = time.time() - 200
+    product.call("POST", "streams/1/samples/", json=as_batch(joints.between(0, 60), start_s))
+    expect(tab.locator("[data-figure=cycles]")).to_be_visible(timeout=LONG_MS)
+    for second in range(50, 130, 10):
+        product.call("POST", "streams/1/samples/", json=as_batch(joints.between(second, second + 10), start_s))
     expect(tab.locator("[data-figure=cycles]")).to_have_text(str(len(truth["dumps_s"])), timeout=LONG_MS)
     expect(tab.locator("#sources .barlayer")).to_be_visible()
     fits_a_phone(tab, stream, machine, *pages)

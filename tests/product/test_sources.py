@@ -11,7 +11,7 @@ from sitemonitor.models.streams import Log
 from sitemonitor.periods import Period, union
 from sitemonitor.timeline import sources
 from sitemonitor.timeline.merging import Rank, Witness, accounts, merge
-from tests.product.helpers import SCENE_S, T0, as_csv, film, iso, logged, make_stream, only, scene, settle
+from tests.product.helpers import SCENE_S, T0, as_csv, film, iso, logged, make_stream, only, read_logs, scene, settle
 
 SENSOR = Witness(Rank.JOINTS, stream_id=1, source="sensor")
 CAMERA = Witness(Rank.CAMERA, camera_id=1)
@@ -118,6 +118,13 @@ def test_a_late_clock_is_found_and_loads_survive(api, admin_client, site, machin
     api.delete(f"/api/v1/logs/{log.pk}/?with_history=true")
     settle(site)
     assert both == production(api, machine) and both["cycles"] == len(scene()[1]["dumps_s"]) and both["loads"]
+
+
+def test_a_start_that_is_put_right_is_not_corrected_twice(api, filmed, machine):
+    log = api.upload(make_stream(machine), as_csv(only(logged().signals)), started_at=iso(T0 + 47))
+    api.send(f"logs/{log['id']}/analyze", started_at=iso(T0))
+    read_logs()
+    assert (log["clock_offset_s"], Log.objects.get().clock_offset_s) == pytest.approx((-47, 0), abs=1)
 
 
 def test_sensors_go_on_where_the_camera_goes_dark(api, machine, camera):
