@@ -11,12 +11,13 @@ import html
 import os
 import re
 import shutil
+import sys
 import tempfile
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -200,9 +201,10 @@ def main() -> None:
     parser.add_argument("--hours", type=int, default=8, choices=range(17))
     args = parser.parse_args()
     args.folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=args.folder) as data:
+    out = sys.stdout
+    with tempfile.TemporaryDirectory(dir=args.folder) as data, redirect_stdout(sys.stderr):
         for line in run(looped(args.folder, "working", LOOP_S), Path(data), args):
-            print(line, flush=True)
+            print(line, file=out, flush=True)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ stored to its figures' being done. Needs Linux, ffmpeg, PostgreSQL, Redis and 4 
 import argparse
 import os
 import shutil
+import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,12 +28,12 @@ COMPARED = ("dump_at", "start", "end", "kind", "to_truck")
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    cpu_seconds: float
+    cpu_seconds: list[float]
     cycles: list[tuple[object, ...]]
 
 
-def cpu_seconds(workers: list[psutil.Process]) -> float:
-    return sum(sum(one.cpu_times()[:2]) for worker in workers for one in (worker, *worker.children()))
+def cpu_seconds(workers: list[psutil.Process]) -> list[float]:
+    return [sum(sum(one.cpu_times()[:2]) for one in (worker, *worker.children())) for worker in workers]
 
 
 def timed(count: int, short: Path, long: Path, database: str) -> Run:
@@ -58,7 +59,8 @@ def timed(count: int, short: Path, long: Path, database: str) -> Run:
             time.sleep(1)
         seconds = time.perf_counter() - began
         rows = product.call("GET", "cycles/", params={"machine": machine["id"], "page_size": 5000})["results"]
-        return Run(seconds, cpu_seconds(workers) - before, [tuple(row[name] for name in COMPARED) for row in rows])
+        used = [after - then for after, then in zip(cpu_seconds(workers), before, strict=True)]
+        return Run(seconds, used, [tuple(row[name] for name in COMPARED) for row in rows])
 
 
 def main() -> None:
@@ -68,11 +70,12 @@ def main() -> None:
     args = parser.parse_args()
     args.folder.mkdir(exist_ok=True)
     short, long = (looped(args.folder, "working", seconds) for seconds in (10, 60 * args.minutes))
-    with servers.Postgres(servers.postgres_programs()) as postgres:
+    with servers.Postgres(servers.postgres_programs()) as postgres, redirect_stdout(sys.stderr):
         one, two = (timed(count, short, long, postgres.new_database()) for count in (1, 2))
     print("| Workers | Seconds | CPU seconds | Cycles |\n|--:|--:|--:|--:|")
     for count, run in enumerate((one, two), 1):
-        print(f"| {count} | {run.seconds:.0f} | {run.cpu_seconds:.0f} | {len(run.cycles)} |")
+        each = " + ".join(f"{used:.0f}" for used in run.cpu_seconds)
+        print(f"| {count} | {run.seconds:.0f} | {each} | {len(run.cycles)} |")
     print(
         f"Two are {one.seconds / two.seconds:.2f}x as fast as one (target: 1.7x), on {args.minutes} minutes of video."
     )
