@@ -15,7 +15,7 @@ from recognition.signals import Signals
 from recognition.video import live
 from sitemonitor.addresses import Address
 from sitemonitor.errors import Conflict
-from sitemonitor.evidence import stills
+from sitemonitor.evidence import retention, stills
 from sitemonitor.models import Camera, Recording
 from sitemonitor.periods import Period, moment
 from sitemonitor.timeline import binding, tracks
@@ -63,6 +63,7 @@ def store_video(take: Take) -> None:
     if recording.segments.filter(start=period.start).exists():
         return
     name = f"live/{recording.camera_id}/{period.start:%Y-%m-%d/%H%M%S}-{take.reel.key[:8]}-{period.start:%f}.ts"
+    retention.check_room()
     default_storage.delete(name)  # what an earlier try left
     try:
         name = default_storage.save(name, ContentFile(take.video))

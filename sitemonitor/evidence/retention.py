@@ -1,10 +1,12 @@
 """Removes footage by age and for space. Signals, figures and corrections stay."""
 
+import errno
 import math
 import shutil
 import time
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, storages
@@ -23,6 +25,7 @@ FRESH_S = 3 * DAY
 AMPLE_BYTES = 50 * 1024**3
 # The last hour stays however little space there is: without it, no new cycle would have a clip.
 ALWAYS_KEPT_S = 3600
+RESERVED_BYTES = 128 * 1024**2
 
 
 def enforce() -> None:
@@ -37,8 +40,18 @@ def enforce() -> None:
     _free(_lacking_bytes(), _least_needed(now, uploads=math.isfinite(settings.KEEP_UPLOADS_DAYS)))
 
 
+def check_room() -> None:
+    """Footage leaves the last of the disk to the database, so that counting goes on."""
+    if _on_a_disk() and shutil.disk_usage(settings.MEDIA_ROOT).free < RESERVED_BYTES:
+        raise OSError(errno.ENOSPC, "The disk is nearly full")
+
+
+def _on_a_disk() -> bool:
+    return isinstance(storages["default"], FileSystemStorage) and Path(settings.MEDIA_ROOT).exists()
+
+
 def _lacking_bytes() -> float:
-    if not isinstance(storages["default"], FileSystemStorage):
+    if not _on_a_disk():
         return 0
     disk = shutil.disk_usage(settings.MEDIA_ROOT)
     return min((disk.used + disk.free) * (1 - settings.MAX_DISK_PERCENT / 100), AMPLE_BYTES) - disk.free

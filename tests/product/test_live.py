@@ -138,22 +138,27 @@ def test_naming_a_live_track_names_it_in_the_recordings_after(admin_user, site, 
     assert [track.machine for track in Track.objects.all()] == [machine] * 3
 
 
-@pytest.mark.parametrize("broken", ["storage", "database"])
+@pytest.mark.parametrize("broken", ["storage", "reserve", "database"])
 def test_what_cannot_be_stored_waits_and_then_counts_once(api, machine, camera, monkeypatch, broken):
     def fail(*_, **__):
         raise OSError(errno.ENOSPC, "full") if broken == "storage" else OperationalError
 
     box, reel = outbox.Outbox(lambda: settle(camera.site)), storing.Reel(camera, T0, moment(T0), "", "")
+    faults = {
+        "storage": (FileSystemStorage, "_save", fail),
+        "reserve": (retention, "RESERVED_BYTES", 10**18),
+        "database": (storing.Reel, "recording", fail),
+    }
     monkeypatch.setattr(outbox, "MAX_VIDEO_BYTES", 3)
     with monkeypatch.context() as patch:
-        patch.setattr(*((FileSystemStorage, "_save") if broken == "storage" else (storing.Reel, "recording")), fail)
+        patch.setattr(*faults[broken])
         for start_s in range(0, 120, 30):
             span = Period(T0 + start_s, T0 + start_s + 30)
             box.add(
                 storing.Take(reel, span, b"x", {1: scene()[0].shifted(T0).between(span.start_s, span.end_s)}, "", [])
             )
             assert not box.send(at_once=True) and box.problem
-        assert bool(api.rows("cycles")) == (broken == "storage")
+        assert bool(api.rows("cycles")) == (broken != "database")
     assert box.send(at_once=True) and not box.problem
     assert dumps(api, machine, T0) == pytest.approx([d for d in scene()[1]["dumps_s"] if d < 120], abs=1)
     assert Segment.objects.count() == 3 and Recording.objects.get().footage_removed_at
