@@ -97,13 +97,14 @@ def side_view(points: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(np.sqrt(counts / (held.mean() if held.size else 1)), alpha=110)
 
 
-def _crops(before: np.ndarray, now: np.ndarray, box: np.ndarray) -> list[np.ndarray]:
+def _crops(before: np.ndarray, now: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same square of both pictures, with the contrast that dusk or dust took from it."""
     side = MARGIN * float(boxes.size(box).max())
     pair = [crop(p, boxes.centre(box) - side / 2, side, SIDE, cv2.BORDER_REPLICATE) for p in (before, now)]
     mean, spread = cv2.meanStdDev(pair[1])
     gain = 40 / max(float(spread.mean()), 3)
-    return [((picture - mean.T) * gain + 128).clip(0, 255).astype(np.uint8) for picture in pair]
+    before, now = (((picture - mean.T) * gain + 128).clip(0, 255).astype(np.uint8) for picture in pair)
+    return before, now
 
 
 def _view(before: np.ndarray, now: np.ndarray, elapsed_s: float) -> np.ndarray:

@@ -56,7 +56,7 @@ def _crop(rng: Generator, heights: np.ndarray, heat: np.ndarray) -> list[np.ndar
         middle = rng.choice(others) if len(others := tall[np.hypot(*(tall - MAP // 2).T) > 13]) else middle
     (x, y), turns, flip = (middle - CROP // 2).clip(0, MAP - CROP), rng.integers(4), rng.choice([1, -1])
     crops = heights[:, 2 * x : 2 * (x + CROP), 2 * y : 2 * (y + CROP)], heat[:, x : x + CROP, y : y + CROP]
-    return [np.rot90(crop, turns, (1, 2))[:, ::flip] for crop in crops]
+    return [np.rot90(crop, int(turns), (1, 2))[:, ::flip] for crop in crops]
 
 
 def train(plan: Plan) -> None:

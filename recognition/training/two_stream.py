@@ -1,7 +1,7 @@
 """The two-stream CNN-LSTM: a small CNN for each stream, and one LSTM over both."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -99,7 +99,7 @@ def _outages(rng: Generator, steps: int) -> np.ndarray:
             middle, half = rng.integers(steps), rng.integers(1, steps // 3 + 1)
             kept[max(0, middle - half) : middle + half, streams] = False
         if rng.random() < 0.03:  # a sensor that is slower than the steps
-            kept[np.ix_(np.arange(steps) % rng.integers(2, 4) > 0, streams)] = False
+            kept[:, streams] &= (np.arange(steps) % rng.integers(2, 4) == 0)[:, None]
     return kept
 
 
@@ -178,7 +178,7 @@ def train(folders: list[Path], plan: Plan) -> None:
         if not labelled_folders(folder):
             raise BadInput(f"{folder}: holds no {LABELS}")
     found = [one for folder in folders for one in labelled_folders(folder)]
-    sources = found or range(min(SITES, 1 + int(plan.minutes * 100)))
+    sources: Sequence[Path | int] = found or range(min(SITES, 1 + int(plan.minutes * 100)))
     with tempfile.TemporaryDirectory(dir=plan.out.parent) as scratch:
         recordings = []
         for i, source in enumerate(sources):

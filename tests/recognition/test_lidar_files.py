@@ -126,6 +126,11 @@ def test_what_is_no_sequence_is_refused(tmp_path, names, cause):
         read_all(scans(tmp_path, names))
 
 
+def test_a_scan_with_no_returns_is_no_fault(tmp_path):
+    write_cloud(timed(tmp_path, [0, 0.2]) / "0.400.laz", np.empty((0, 3)))
+    assert [len(cloud) for cloud in read_all(tmp_path)] == [60, 60, 0]
+
+
 def test_copies_of_one_cloud_are_a_survey(tmp_path):
     for time in range(8):
         write_cloud(tmp_path / f"{time / 5}.laz", points())
