@@ -14,7 +14,7 @@ from recognition.reports import clock
 from recognition.video.reader import Source, open_video, probe
 
 MAX_LAG_S, MIN_SHARED_S, MIN_CHANGES = 60, 30, 4
-CLEAR_MATCH = 0.45  # the streams' disagreement at the best lag, as a share of that at any lag
+CLEAR_MATCH = 0.4  # the streams' disagreement at the best lag, as a share of that at others
 
 
 @dataclass
@@ -92,6 +92,8 @@ def lag_s(camera: np.ndarray, lidar: np.ndarray) -> float | None:
     costs = np.array([_disagreement(camera, padded[i : i + len(camera)], most) for i in range(2 * most + 1)])
     best = int(costs.argmin())
     if not 0 < best < 2 * most or costs[best] >= CLEAR_MATCH * np.median(costs):
+        return None
+    if abs(best - most) > 1 and costs[best] >= CLEAR_MATCH * costs[most]:  # the clocks may be right after all
         return None
     before, at, after = costs[best - 1 : best + 2]
     return round(float(best - most + (before - after) / (2 * (before + after - 2 * at))) * STEP_S, 1) + 0.0

@@ -29,7 +29,7 @@ SECONDS, FPS = 44, 2.5
 
 @pytest.fixture(scope="module")
 def site():
-    return Site(70_001, SECONDS)
+    return Site(100_000, SECONDS)
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +117,8 @@ def test_the_machine_is_found_whatever_the_clouds_axes(site, seed):
 
 def test_a_second_excavator_is_noticed(site):
     cloud = site.cloud(10)
-    assert len(Follower()(0, np.vstack([cloud, cloud[cloud[:, 2] > 0.3] + (0, 25, 0)]))) == 2
+    one = cloud[np.abs(cloud[:, :2]).max(1) < 12]
+    assert [len(Follower()(0, points)) for points in (one, np.vstack([one, one + (0, 24, 0)]))] == [1, 2]
 
 
 def test_the_picture_is_of_the_nearest_cloud(files):
