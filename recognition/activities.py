@@ -1,5 +1,6 @@
 """A recognizer's own labels, and the one table that says what each means for a machine's timeline."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,9 +24,9 @@ class Meaning:
 
 
 _SPELLINGS = {
-    Meaning("idle"): "idle, idling, waiting, stationary",
+    Meaning("idle"): "idle, idling, waiting, wait, waiting for truck, stationary, parked",
     Meaning("off"): "off, engine off",
-    Meaning(phase="dig"): "digging, dig, excavating, excavation",
+    Meaning(phase="dig"): "digging, dig, excavating, excavation, excavating under, excavating front",
     Meaning(phase="swing"): "swinging, swing, hauling",
     Meaning(phase="dump"): "dumping, dump, unloading",
     Meaning(phase="return"): "returning, return",
@@ -35,7 +36,18 @@ MEANINGS = {name: meaning for meaning, names in _SPELLINGS.items() for name in n
 
 def meaning(activity: str) -> Meaning:
     """Any other activity is work outside a cycle."""
-    return MEANINGS.get(activity.strip().lower().replace("_", " "), Meaning())
+    return MEANINGS.get(_plain(activity), Meaning())
+
+
+def called(activity: str, names: Sequence[str]) -> str:
+    """The one of a model's names that is this activity in another spelling, or else the activity as it is."""
+    alike = [name for name in names if _plain(name) == _plain(activity)]
+    alike = alike or [name for name in names if meaning(name) == meaning(activity) != Meaning()]
+    return alike[0] if len(alike) == 1 else activity
+
+
+def _plain(activity: str) -> str:
+    return re.sub(r"[\W_]+", " ", activity.lower()).strip().replace("leveling", "levelling")
 
 
 def spans(edges: np.ndarray, which: np.ndarray, names: Sequence[str]) -> list[Activity]:

@@ -87,7 +87,7 @@ def _cycle(reading: Reading, previous: int, at: int, offset: float, confidence: 
         return float(((reading.phase[first:last] == phase) & reading.moving[first:last]).sum()) or None
 
     slew = np.degrees(np.abs(turn(reading.slew[at] - reading.slew[digs[len(digs) // 2]]))) if len(digs) else np.nan
-    dump = float(np.clip(reading.time[at] + offset, reading.time[opened], reading.time[closed]))
+    dump = float(min(max(reading.time[at] + offset, reading.time[opened]), reading.time[closed]))
     return Cycle(
         start_s=float(reading.time[min(start, opened)]),
         end_s=float(reading.time[closed]),

@@ -15,12 +15,12 @@ def score_activities(report: Report, true: Sequence[Activity], said: Sequence[Ac
     """Every labelled moment; and, as the papers do, clips that hold one activity, each by what is said most in it.
 
     A moment with no activity is wrong."""
-    names = list(dict.fromkeys([UNSEEN, *(one.activity for one in [*true, *said])]))
-    answers, counts = np.array([names.index(one.activity) for one in said] + [0]), np.zeros((len(names),) * 2, int)
+    names = [UNSEEN, *dict.fromkeys(one.activity for one in [*true, *said])]
+    answers, counts = np.array([names.index(one.activity, 1) for one in said] + [0]), np.zeros((len(names),) * 2, int)
     moments = [np.arange(one.start_s + MOMENT_S / 2, one.end_s, MOMENT_S) for one in true]
     parts = np.split(answers[at(said, np.concatenate(moments))], np.cumsum([len(some) for some in moments])[:-1])
     for one, part in zip(true, parts, strict=True):
-        counts[row := names.index(one.activity)] += np.bincount(part, minlength=len(names))
+        counts[row := names.index(one.activity, 1)] += np.bincount(part, minlength=len(names))
         size = round(clip_s / MOMENT_S)
         clips = part[len(part) % size // 2 :][: len(part) // size * size].reshape(-1, size)
         report.clips += [np.bincount(clip).argmax() == row for clip in clips]

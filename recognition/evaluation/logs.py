@@ -1,5 +1,8 @@
 """Scores a recognizer against a log's labels."""
 
+from dataclasses import replace
+
+from recognition.activities import called
 from recognition.errors import BadInput
 from recognition.evaluation.activities import score_activities
 from recognition.evaluation.report import Report
@@ -14,4 +17,6 @@ def score_log(report: Report, log: Log, recognizer: Recognizer) -> None:
     if missing := recognizer.lacks(log.signals.channels):
         raise BadInput(missing)
     found = recognizer(without_faults(log.signals, log.units), log.labels[0].start_s, log.labels[-1].end_s)
-    score_activities(report, log.labels, found, clip_s=10 if recognizer.method == "pistons" else 3)
+    names = {name: called(name, recognizer.classes) for name in {one.activity for one in log.labels}}
+    true = [replace(one, activity=names[one.activity]) for one in log.labels]
+    score_activities(report, true, found, clip_s=10 if recognizer.method == "pistons" else 3)

@@ -198,7 +198,7 @@ def standard(values: np.ndarray, channel: str, unit: str) -> np.ndarray:
 
 
 def sentinels(values: np.ndarray) -> np.ndarray:
-    found = np.abs(values) >= 999
+    found = (values <= -999) | (values >= 9999)
     found[found] = np.isin(values[found], SENTINELS)
     return found
 

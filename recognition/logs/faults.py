@@ -92,9 +92,10 @@ class _Motion:
 
 
 def _stuck(joints: Signals) -> Iterator[tuple[str, np.ndarray]]:
-    number = np.floor(joints.time / BIN_S)
-    firsts = np.flatnonzero(np.diff(number, prepend=-np.inf))
-    bins = _Bins(number[firsts], firsts)
+    numbers = np.arange(joints.time[0] // BIN_S, joints.time[-1] // BIN_S + 2)
+    edges = joints.time.searchsorted(numbers * BIN_S)
+    filled = np.flatnonzero(np.diff(edges))
+    bins = _Bins(numbers[filled], firsts := edges[filled])
     ranges = {name: (np.fmin.reduceat(v, firsts), np.fmax.reduceat(v, firsts)) for name, v in joints.channels.items()}
     held = [name for name, (low, high) in ranges.items() if (low == high).sum() >= WORKING_BINS]
     motions = {name: _motion(name, joints[name], bins, *ranges[name]) for name in ranges} if held else {}

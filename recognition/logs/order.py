@@ -22,6 +22,16 @@ class Samples:
         return Samples(self.signals.take(which), self.rows[which])
 
 
+def trials_apart(samples: Samples) -> Samples:
+    """Trials that each have their own clock follow one another, with a gap between."""
+    time = samples.signals.time
+    back = _put_back(time)
+    if not back.any() or _restart(samples, np.argsort(time, kind="stable")) is None:
+        return samples
+    later = np.where(back, np.ceil(-np.diff(time, prepend=time[0])) + 2 * MAX_GAP_S, 0).cumsum()
+    return Samples(Signals(time + later, samples.signals.channels), samples.rows)
+
+
 def in_order(samples: Samples, first_line: int) -> Samples:
     if (samples.signals.time[1:] > samples.signals.time[:-1]).all():
         return samples
@@ -31,33 +41,38 @@ def in_order(samples: Samples, first_line: int) -> Samples:
     visits = np.append(0, np.cumsum(steps != 0))  # rows of one time that follow each other share a number
     if (steps < 0).any():
         order = np.argsort(samples.signals.time, kind="stable")
-        _refuse_restart(samples, order, first_line)
-        samples, visits = samples.take(order), visits[order]
-    return samples if np.diff(samples.signals.time).all() else _one_per_moment(samples, visits)
-
-
-def _refuse_restart(samples: Samples, order: np.ndarray, first_line: int) -> None:
-    """Two runs on one stretch of clock would be shuffled into each other, and look like furious motion."""
-    time = samples.signals.time
-    back = np.diff(time, prepend=time[0]) < -RESTART_S
-    if not 0 < back.sum() <= len(time) / 50:
-        return
-    crossings = np.flatnonzero(np.diff(np.cumsum(back)[order]))
-    if len(crossings) < 50 + 2 * back.sum():
-        return
-    one, other = order[crossings], order[crossings + 1]
-    earlier, later = np.minimum(one, other), np.maximum(one, other)
-    if _hashes([time, *samples.signals.channels.values()]).is_duplicated().to_numpy()[later].mean() > 0.9:
-        return  # the same rows, sent again
-    for values in samples.signals.channels.values():
-        across, along = (np.abs(values[a] - values[b]) for a, b in ((one, other), (earlier, earlier + 1)))
-        both = np.isfinite(across + along)
-        if both.sum() >= 50 and across[both].sum() > 3 * along[both].sum() > 0:
-            row = samples.rows[np.flatnonzero(back[: later[0] + 1])[-1]]
+        if (row := _restart(samples, order)) is not None:
             raise BadInput(
                 f"line {row + first_line}: the clock goes back and other readings follow for the same times: "
                 "split the log there, or give its time zone if clocks changed"
             )
+        samples, visits = samples.take(order), visits[order]
+    return samples if np.diff(samples.signals.time).all() else _one_per_moment(samples, visits)
+
+
+def _put_back(time: np.ndarray) -> np.ndarray:
+    return np.diff(time, prepend=time[0]) < -min(RESTART_S, np.ptp(time) / 4)
+
+
+def _restart(samples: Samples, order: np.ndarray) -> int | None:
+    """The row at which a second run on one stretch of clock begins. Sorted, the two would look like furious motion."""
+    time = samples.signals.time
+    back = _put_back(time)
+    if not 0 < back.sum() <= len(time) / 50:
+        return None
+    crossings = np.flatnonzero(np.diff(np.cumsum(back)[order]))
+    if len(crossings) < 50 + 2 * back.sum():
+        return None
+    one, other = order[crossings], order[crossings + 1]
+    earlier, later = np.minimum(one, other), np.maximum(one, other)
+    if _hashes([time, *samples.signals.channels.values()]).is_duplicated().to_numpy()[later].mean() > 0.9:
+        return None  # the same rows, sent again
+    for values in samples.signals.channels.values():
+        across, along = (np.abs(values[a] - values[b]) for a, b in ((one, other), (earlier, earlier + 1)))
+        both = np.isfinite(across + along)
+        if both.sum() >= 50 and across[both].sum() > 3 * along[both].sum() > 0:
+            return int(samples.rows[np.flatnonzero(back[: later[0] + 1])[-1]])
+    return None
 
 
 def _hashes(columns: list[np.ndarray]) -> pl.Series:

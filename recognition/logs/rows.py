@@ -15,7 +15,7 @@ from recognition.logs.cells import activity_names, filled, numbers, shown
 from recognition.logs.channels import standard, standard_unit
 from recognition.logs.columns import NOT_CHANNELS, is_text, listed, mapped, other_channels, passed_over, unit_for
 from recognition.logs.log import Log
-from recognition.logs.order import Samples, in_order
+from recognition.logs.order import Samples, in_order, trials_apart
 from recognition.logs.table import OVERFLOW, Table, Wanted
 from recognition.signals import MAX_GAP_S, Signals
 
@@ -85,7 +85,11 @@ def read_table(
     if not channels:
         raise BadInput(f"has no channel with numbers in it, so say which column is which: {listed(table)}")
     samples = Samples(Signals(time, channels), np.arange(len(time)))
-    samples = in_order(samples if usable.all() else samples.take(usable), table.first_line)
+    samples = samples if usable.all() else samples.take(usable)
+    if "activity" in read and not dated and (apart := trials_apart(samples)) is not samples:
+        samples = apart
+        warnings.append("the clock starts again, so the runs are read as trials, one after another with a gap between")
+    samples = in_order(samples, table.first_line)
     labels = labelled(samples.signals.time, read["activity"].whole().gather(samples.rows)) if "activity" in read else []
     return Log(samples.signals, dated, {name: standard_unit(name, units[name]) for name in channels}, labels, warnings)
 

@@ -7,7 +7,7 @@ from recognition.activities import Activity, work_from
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
 from recognition.errors import BadInput
-from recognition.logs.faults import Fault, faults, without_faults
+from recognition.logs.faults import JOINT_OF, Fault, faults, without_faults
 from recognition.logs.reader import Log
 from recognition.reports import as_rows, clock, work_json
 from recognition.sensors import decoder, fuel
@@ -15,6 +15,7 @@ from recognition.sensors.recognizer import Recognizer
 from recognition.signals import Signals
 
 MAX_LISTED_FAULTS = 5
+STICK_ALONE = "The stick alone does not tell digging from levelling: to count cycles, log the bucket, boom or slew too."
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def analyze_log(log: Log, rules: Rules, recognizer: Recognizer | None = None) ->
     activities = recognizer(raw, 0, duration_s) if recognizer else []
 
     warnings = [*log.warnings, *_fault_warnings(found), *(recognizer.cautions(raw) if recognizer else [])]
+    warnings += [STICK_ALONE] * ({JOINT_OF[name] for name in names & JOINT_OF.keys()} == {"stick"})
     litres = fuel.litres(raw, 0, duration_s) if "fuel_rate" in names else None
     work = _work(raw, rules, activities) if not recognizer or recognizer.kind == "machine" else None
     return LogAnalysis(duration_s, work, activities, litres and round(litres, 3), found, warnings)

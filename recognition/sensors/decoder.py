@@ -10,8 +10,8 @@ from recognition.cycles.rules import MAX_IDLE_S, Rules
 from recognition.cycles.states import merged, runs, states
 from recognition.logs import faults
 from recognition.sensors import joints, swings
-from recognition.sensors.grid import known, parts
-from recognition.signals import MAX_GAP_S, Signals
+from recognition.sensors.grid import held, known, parts
+from recognition.signals import Signals
 
 # With this much of a log before and after a period, the rest changes nothing. A dump shows within seconds.
 BACK_S = swings.BACK_S + decoder.LOOK_BACK_S + joints.BACK_S + 2 * joints.BLOCK_S + faults.REACH_S
@@ -62,7 +62,7 @@ def _part(raw: Signals, start: float, end: float, rules: Rules) -> Work:
 def with_engine(intervals: list[Interval], raw: Signals) -> list[Interval]:
     """A stopped engine makes idle or unseen time off. An arm that moves outvotes it, since then that sensor is dead."""
     time, rpm = known(raw, "engine_rpm")
-    stopped = (np.abs(rpm[:-1]) < RUNNING_RPM) & (np.diff(time) <= MAX_GAP_S)
+    stopped = (np.abs(rpm[:-1]) < RUNNING_RPM) & held(raw, time)
     edges = time[np.array(runs(stopped), int).ravel()]
     pieces = []
     for one in intervals:

@@ -7,6 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from recognition.signals import MAX_GAP_S, Signals
 
+LONGEST_HOLD_S = 65.0  # for a channel that is read once a minute while the logger runs
+
 
 def steps(start: float, end: float, rate_hz: float) -> np.ndarray:
     return np.arange(np.floor(start * rate_hz), np.ceil(end * rate_hz) + 1) / rate_hz
@@ -29,6 +31,12 @@ def known(raw: Signals, name: str) -> tuple[np.ndarray, np.ndarray]:
     values = raw[name]
     present = np.isfinite(values)
     return (raw.time, values) if present.all() else (raw.time[present], values[present])
+
+
+def held(raw: Signals, time: np.ndarray) -> np.ndarray:
+    """Whether each of a channel's readings holds until its next: an engine is often read less often than the joints."""
+    waits, gaps = np.diff(time), raw.time[1:][np.diff(raw.time) > MAX_GAP_S]
+    return np.asarray((waits <= LONGEST_HOLD_S) & (np.diff(gaps.searchsorted(time, "right")) == 0))
 
 
 def covered(time: np.ndarray, grid: np.ndarray, slack_s: float) -> np.ndarray:

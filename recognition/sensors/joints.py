@@ -16,6 +16,7 @@ BACK_S, AHEAD_S = 1800, 120  # the work from which a moment's range is taken
 LEAST_SHARES = np.array([0.35, 0.5, 0.65])
 LEAST_RANGE = 0.05  # of the largest reading, for a machine that has not moved
 FASTEST_SLEW = 2.0  # radians a second; a log that slews faster is in degrees
+HISS_BLOCKS = 3  # either side, in which a channel must do nothing but go back and forth
 CLEAR_SIGN = 0.25  # the correlation that shows an angle to be counted the other way round
 
 
@@ -56,6 +57,17 @@ class Seconds:
     def change(self) -> np.ndarray:
         return np.diff(self.rows, axis=0, prepend=np.nan).reshape(self.level.shape)
 
+    @property
+    def hiss(self) -> np.ndarray:
+        """The largest step to expect in each block, where a channel holds only noise, whatever its unit; else 0."""
+        change = self.change.reshape(len(self.time), -1)
+        terms = np.stack([change * np.pad(change, [(1, 0), (0, 0)])[:-1], change**2, np.isfinite(change)], -1)
+        sums = np.nansum(terms.reshape(*self.level.shape, 3), 1)
+        onward, square, count = np.moveaxis(np.nansum(around(sums, HISS_BLOCKS, HISS_BLOCKS), -1), -1, 0)
+        step = np.where((onward < -0.2 * square) & (count >= 2 * BLOCK_S), 5 * np.sqrt(square / count.clip(1)), 0)
+        # Quick strokes go back and forth from second to second too, but not from sample to sample.
+        return np.asarray(np.nanmax(around(np.minimum(step, 2 * self.jitter[:, 0]), HISS_BLOCKS, HISS_BLOCKS), -1))
+
 
 def arm_channels(names: Iterable[str]) -> list[str]:
     """The channels to take boom, stick and bucket from. They need not all be there."""
@@ -73,7 +85,9 @@ def joints(raw: Signals) -> Signals:
     arm, slew = Seconds.of(raw, names), Seconds.of(raw, ["slew"])
     ranges, moved = calibrate(arm, names)
     radians = np.where(_near(np.fmax.reduce(_speed(slew), 1), 1) > FASTEST_SLEW, np.pi / 180, 1)[:, None]
-    moved |= np.abs(turn(slew.change * radians))[..., 0] > (slew.jitter * radians).clip(0.012, 0.08)[..., 0]
+    # A parked machine shows no speed to tell degrees by.
+    noise = np.maximum((slew.jitter * radians).clip(0.012, 0.08), slew.hiss[:, None] * radians)
+    moved |= (np.abs(turn(slew.change * radians)) > noise)[..., 0]
     angles = USUAL + 3 * SPREAD * (ranges.ratios(arm.time, arm.rows) - 0.5)
     channels = dict(zip(JOINTS, [turn(slew.level * radians).ravel(), *angles.T], strict=True))
     return Signals(arm.time, channels | {"motion": 10 * MOVED * moved.ravel()}).take(np.isfinite(angles).any(1))
@@ -88,8 +102,11 @@ def calibrate(arm: Seconds, names: Sequence[str]) -> tuple[Range, np.ndarray]:
         return np.nan_to_num(values[:, None, :] * alike).max(2)
 
     tops, bottoms = np.fmax.reduce(arm.level, 1), np.fmin.reduce(arm.level, 1)
-    size = largest(_near(np.fmax(tops, -bottoms))) + 1e-9
-    noise = np.clip(arm.jitter, 0.002 * size[:, None], 0.05 * size[:, None])
+    size, hiss = largest(_near(np.fmax(tops, -bottoms))) + 1e-9, arm.hiss
+    # Parked at zero, the readings say nothing of the machine's size. Its joints are then about as noisy as each other.
+    hiss = np.minimum(hiss, 3 * np.where(np.isnan(tops), np.inf, hiss).min(1, keepdims=True))
+    least, size = np.where(hiss > 0.05 * size, hiss, 0.002 * size), np.maximum(size, hiss / 0.05)
+    noise = np.clip(arm.jitter, least[:, None], 0.05 * size[:, None])
     busy = (tops - bottoms > 3 * noise[:, 0]).any(1, keepdims=True)
     high, low = (
         sign * np.fmax(_near(np.where(busy, sign * ends, np.nan)), np.where(busy, np.nan, sign * ends))

@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from recognition.sensors.grid import resample
+from recognition.sensors.grid import known, resample
 from recognition.sensors.joints import Seconds, arm_channels, calibrate
 from recognition.sensors.recipe import Recipe
 from recognition.signals import Signals, turn
 
 SUB_WINDOW = 10
-SCALES = (
-    96,
-    48,
-    24,
-    12,
-    3,
-    1,
-)  # the statistics cover these fractions of the window's half, before and after its middle
+SCALES = (96, 48, 24, 12, 3, 1)  # the statistics cover these fractions of the window's half, each side of its middle
 
 
 def logged(raw: Signals, recipe: Recipe, grid: np.ndarray) -> np.ndarray:
@@ -33,9 +26,14 @@ def logged_or_ratios(raw: Signals, recipe: Recipe, grid: np.ndarray) -> np.ndarr
     if not recipe.channels:
         return ratios(raw, recipe, grid)
     if "slew" in recipe.channels:
-        speed = np.abs(turn(np.diff(raw["slew"], prepend=np.nan))) / np.diff(raw.time, prepend=np.nan)
+        (time, slew), speed = known(raw, "slew"), np.full(len(raw), np.nan, np.float32)
+        speed[np.flatnonzero(np.isfinite(raw["slew"]))[1:]] = np.abs(turn(np.diff(slew))) / np.diff(time)
         raw = Signals(raw.time, {**raw.channels, "slew": speed})
-    return logged(raw, recipe, grid)
+    values = logged(raw, recipe, grid)
+    if names := recipe.calibrated:
+        columns = [recipe.channels.index(name) for name in names]
+        values[:, columns] = calibrate(Seconds.of(raw, names), names)[0].ratios(grid, values[:, columns])
+    return values
 
 
 def statistics(windows: np.ndarray, recipe: Recipe) -> np.ndarray:

@@ -34,6 +34,7 @@ def _of_imus(recipe: Recipe, present: set[str]) -> str | None:
             for sensor, name in SENSORS.items()
             if (f"{imu}_{sensor}x" in recipe.channels if named else sensor != "m") and set(axes(imu, sensor)) - present
         ]
+        + ["air pressure"] * (f"{imu}_pressure" in set(recipe.channels) - present)
         for imu in named or worn
     }
     if not (any if named else all)(missing.values()):

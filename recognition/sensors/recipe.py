@@ -16,6 +16,7 @@ class Recipe:
     weights: list[float] = field(default_factory=list)  # for each class's chance, where they are not all 1
     note: str = ""  # what users should know of its training
     fitted: dict[str, list[float]] = field(default_factory=dict)  # what the encoding learned from the training windows
+    calibrated: list[str] = field(default_factory=list)  # the channels that it reads as displacement ratios
 
     @property
     def step_s(self) -> float:

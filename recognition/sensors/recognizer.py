@@ -23,7 +23,7 @@ PART_S = 3600  # a long log is read in parts, which bounds the memory
 MARGIN_S = 90  # around a part, for windows and smoothing to settle
 # With this much of a log before and after a period, the rest changes nothing.
 BACK_S = AHEAD_S = MARGIN_S + max(joints.BACK_S, wearing.REACH_S) + 30 + faults.REACH_S
-BATCH_VALUES = 2**17
+BATCH_VALUES = 2**19
 LEAST_IMU_HZ = 20
 FLOOR = 0.02  # added to each chance, so that one sure but wrong window cannot force a change
 
@@ -37,6 +37,7 @@ class Recognizer:
             self.kind = METHODS[recipe.method].kind
             sound = 1 <= recipe.rate_hz <= 100 and 1 <= recipe.step <= recipe.window <= 1000
             sound &= all(isinstance(name, str) for name in [*recipe.classes, *recipe.channels, recipe.note])
+            sound &= set(recipe.calibrated) <= set(recipe.channels)
         except (KeyError, TypeError):
             sound = False
         if not sound:
@@ -95,7 +96,7 @@ class Recognizer:
         return [replace(self.recipe, channels=names) for names in each if set(names) <= set(raw.channels)]
 
     def _chances(self, stretch: Stretch) -> np.ndarray:
-        size = max(1, BATCH_VALUES // stretch.windows[0].size // (8 if self.method == "gadf" else 1))
+        size = max(1, BATCH_VALUES // stretch.windows[0].size // (32 if self.method == "gadf" else 1))
         batches = (encode(stretch.windows[at : at + size], self.recipe) for at in range(0, len(stretch.time), size))
         try:
             chances = np.concatenate([self._model(batch)[-1] for batch in batches]) * (self.recipe.weights or 1)
@@ -108,7 +109,7 @@ def likeliest(scores: np.ndarray, switch_cost: float) -> np.ndarray:
     """The class of each step on the path with the highest sum of scores, less a cost for each change (Viterbi)."""
     totals = scores.astype(np.float64)
     for before, now in zip(totals, totals[1:], strict=False):
-        now += np.maximum(before - before.max(), -switch_cost)
+        now += np.maximum(before - before[before.argmax()], -switch_cost)  # argmax is several times quicker than max
     best, near = totals.argmax(1).tolist(), totals > totals.max(1, keepdims=True) - switch_cost
     for step in range(len(best) - 2, -1, -1):
         if near[step, best[step + 1]]:

@@ -18,12 +18,13 @@ def carried_only(work: Work, signals: Signals) -> Work:
     curled = signals["bucket"] > USUAL[2]
     digs = np.flatnonzero(curled[1:] & ~curled[:-1]) + 1
     dumps = np.array([cycle.dump_s for cycle in work.cycles])
-    swings = [_swing(signals, digs, dump_s) for dump_s in dumps]
+    time, slew = signals.time, signals["slew"]
+    swings = [_swing(time, slew, digs, dump_s) for dump_s in dumps]
     angles, kept = np.array([angle for _, angle in swings]), Work(abnormal=[*work.abnormal], states=work.states)
     for cycle, (dig_s, angle) in zip(work.cycles, swings, strict=True):
-        near = angles[slice(*np.searchsorted(dumps, [cycle.dump_s - BACK_S, cycle.dump_s + AHEAD_S]))]
         radians, share = NO_SWING if dig_s < cycle.dump_s else NO_RETURN
-        if np.isnan(angle) or angle >= min(radians, share * np.nanmedian(near)):
+        near = angles[slice(*dumps.searchsorted([cycle.dump_s - BACK_S, cycle.dump_s + AHEAD_S]))]
+        if np.isnan(angle) or angle >= radians or angle >= share * np.nanmedian(near):
             kept.cycles.append(cycle)
         elif dig_s < cycle.dump_s:
             kept.abnormal.append(Span(max(dig_s, cycle.dump_s - LONGEST_BEND_S), cycle.dump_s))
@@ -31,15 +32,15 @@ def carried_only(work: Work, signals: Signals) -> Work:
     return kept
 
 
-def _swing(signals: Signals, digs: np.ndarray, dump_s: float) -> tuple[float, float]:
+def _swing(time: np.ndarray, slew: np.ndarray, digs: np.ndarray, dump_s: float) -> tuple[float, float]:
     """The dig before a dump, or else the one after it, and the widest slew between the two. NaN where not known."""
-    at = min(int(np.searchsorted(signals.time, dump_s)), len(signals) - 1)
-    after = int(np.searchsorted(digs, at))
-    for dig, most_s in zip(np.pad(digs, 1, constant_values=-1)[after:], (LONGEST_CYCLE_S, NEXT_DIG_S), strict=False):
-        between = signals.take(slice(min(dig, at), max(dig, at) + 1))
-        if dig >= 0 and np.ptp(between.time) <= most_s:
-            unbroken = np.diff(between.time).max(initial=0) <= 1
-            return float(signals.time[dig]), float(
-                np.abs(turn(between["slew"] - signals["slew"][at])).max() if unbroken else np.nan
-            )
+    at = min(int(time.searchsorted(dump_s)), len(time) - 1)
+    after = int(digs.searchsorted(at))
+    for number, most_s in ((after - 1, LONGEST_CYCLE_S), (after, NEXT_DIG_S)):
+        if 0 <= number < len(digs):
+            first, last = sorted((digs[number], at))
+            if time[last] - time[first] <= most_s:
+                unbroken = time[last] - time[first] == last - first  # a sample for each second
+                widest = np.abs(turn(slew[first : last + 1] - slew[at])).max() if unbroken else np.nan
+                return float(time[digs[number]]), float(widest)
     return dump_s, np.nan

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from recognition.sensors.grid import around
-
 RATE_HZ, BLOCK_S, REACH_S = 12.5, 4, 1800
 MOVING = 0.6  # m/s² of spread in the acceleration's magnitude
 # The columns of the result: three directions in the IMU's own axes, and the field's usual strength.
@@ -31,4 +29,5 @@ def wearing(blocks: np.ndarray) -> np.ndarray:
 
 def _nearby_sum(rows: np.ndarray) -> np.ndarray:
     reach = REACH_S // BLOCK_S
-    return np.asarray(np.nansum(around(rows, reach, reach), -1))
+    totals = np.nancumsum(np.pad(rows, [(reach + 1, reach), (0, 0)]), 0, np.float64)
+    return np.asarray(totals[2 * reach + 1 :] - totals[: len(rows)])

@@ -18,6 +18,7 @@ from recognition.sensors.recognizer import AHEAD_S, BACK_S
 from recognition.sensors.windows import METHODS, stretches
 
 MAX_CHANNELS, MAX_GADF_CHANNELS, MAX_CLASSES = 100, 32, 100
+SHOWS_RANGE_S = 60
 LEAST_COVER = 0.8  # of the labelled time, for a channel to be learned from
 
 
@@ -72,6 +73,9 @@ def classes_of(logs: Sequence[Log]) -> list[str]:
 def channels_for(method: str, logs: Sequence[Log]) -> list[str]:
     """Those that every log has recorded throughout, and that the method can use."""
     shared = [name for name in logs[0].signals.channels if all(name in log.signals.channels for log in logs)]
+    if not shared:
+        first, other, *_ = dict.fromkeys(", ".join(sorted(log.signals.channels)) for log in logs)
+        raise BadInput(f"the logs have no channel in common: one has {first:.100}, and another {other:.100}")
     usable = [name for name in shared if min(_cover(log, name) for log in logs) >= LEAST_COVER]
     if METHODS[method].kind == "wearable":
         whole = [axes(imu, sensor) for imu in imus(usable) if set(axes(imu, "a")) <= set(usable) for sensor in "agm"]
@@ -90,6 +94,13 @@ def channels_for(method: str, logs: Sequence[Log]) -> list[str]:
             f"training needs from 1 to {most} channels that every log records throughout; found {len(usable)}"
         )
     return usable
+
+
+def cylinders_of(names: Sequence[str], logs: Sequence[Log]) -> list[str]:
+    """The three, whose ratios are the same on a machine of any size; none where logs are too short to show a range."""
+    cylinders = [name for name in arm_channels(names) if name in names and name.endswith("_cylinder")]
+    long = np.median([np.ptp(log.signals.time) for log in logs]) >= SHOWS_RANGE_S
+    return cylinders if len(cylinders) == 3 and long else []
 
 
 def _cover(log: Log, name: str) -> float:

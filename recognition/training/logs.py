@@ -15,7 +15,7 @@ from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS, encode
 from recognition.simulation import sensors
 from recognition.training import wearers
-from recognition.training.examples import Examples, channels_for, classes_of
+from recognition.training.examples import Examples, channels_for, classes_of, cylinders_of
 from recognition.training.plan import Plan
 from recognition.training.saving import save
 
@@ -29,8 +29,9 @@ RECIPES = {
 }
 MOST_VALUES = 80_000_000  # in the table of features, which bounds a training's memory
 MOST_WINDOWS = {"knn": 20_000, "svm": 8_000}  # the one keeps them all, and the other's time grows with their square
-ENOUGH_FOR_A_NETWORK_S = 3600  # with less labelled time, a forest alone measures better
+ENOUGH_FOR_A_NETWORK_S = 1500  # with less labelled time, a forest alone measures better
 VARIED_S = 30_000  # of varied copies of wearers' logs
+SIZES, SHIFTS = 0.4, 0.3  # of a machine's varied copies: the log of their gain, and their offset in a channel's spreads
 SIMULATED = "Trained on simulated machines only. Label some of your own log and train on it before relying on it."
 EVERYDAY = "Trained on everyday activities; it has seen no construction work. Train your trades' own activities."
 
@@ -49,7 +50,8 @@ def train(
     else:
         classes_of(logs)
         logs = [log for log in logs if log.labels]
-        recipe = replace(recipe, channels=channels_for(method, logs))
+        names = channels_for(method, logs)
+        recipe = replace(recipe, channels=names, calibrated=cylinders_of(names, logs) if method == "machine" else [])
     general = general and METHODS[method].kind == "wearable"
     logs = [wearers.as_postures(log) for log in logs] if general else logs
     recipe = replace(recipe, classes=classes_of(logs))
@@ -115,13 +117,26 @@ def _fit_classifier(rng: Generator, classifier: str, examples: Examples, recipe:
     from recognition.training import classifiers
 
     most = MOST_WINDOWS.get(classifier, MOST_VALUES // encode(examples.windows(np.array([0])), recipe).size)
+    resize = recipe.method == "machine" and bool(recipe.channels)  # the simulator varies its machines itself
     # Every activity keeps a window, however rare it is.
-    chosen = np.union1d(rng.permutation(len(examples))[:most], np.unique(examples.classes, return_index=True)[1])
-    inputs = []
+    firsts = np.unique(examples.classes, return_index=True)[1]
+    chosen = np.union1d(rng.permutation(len(examples))[: most // (1 + resize)], firsts)
+    spread = examples.windows(rng.choice(chosen, 500)).std((0, 2)) if resize else np.empty(0)
+    inputs, classes = [], []
     for done, batch in enumerate(batches := np.array_split(chosen, len(chosen) // 128 + 1)):
-        inputs.append(encode(examples.windows(batch), recipe))
+        windows = examples.windows(batch)
+        for view in [windows, _resized(rng, windows, spread)] if resize else [windows]:
+            inputs.append(encode(view, recipe))
+            classes.append(examples.classes[batch])
         plan.progress(0.4 * done / len(batches), "measuring windows")
     plan.progress(0.4, f"fitting {len(chosen):,} windows")
-    graph = classifiers.fitted(classifier, np.concatenate(inputs), examples.classes[chosen])
+    graph = classifiers.fitted(classifier, np.concatenate(inputs), np.concatenate(classes))
     save(graph, {"job": "activities", "recipe": asdict(recipe)}, plan.out)
     plan.progress(1, "done")
+
+
+def _resized(rng: Generator, windows: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """As a machine of another size would have logged them, with its sensors mounted a little differently."""
+    each = (*windows.shape[:2], 1)
+    gain = np.exp(rng.normal(0, SIZES, (len(windows), 1, 1)) + rng.normal(0, SIZES / 3, each))
+    return np.asarray((windows + rng.normal(0, SHIFTS, each) * spread[:, None]) * gain, np.float32)

@@ -1,4 +1,5 @@
 import importlib
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from recognition.errors import BadInput, check_writable, naming
 from recognition.logs.reader import Log
 from recognition.runtime import SHIPPED, Model
+from recognition.sensors.recognizer import Recognizer
 from recognition.sensors.windows import METHODS
 from recognition.simulation.stills import EXCAVATOR
 from recognition.training.photos import Photo, posed, read_photos
@@ -24,8 +26,9 @@ def run(args: Namespace) -> None:
         raise BadInput("--minutes must be above 0")
     if any(path.exists() and args.out.exists() and path.samefile(args.out) for path in args.data):
         raise BadInput(f"{args.out}: the model would overwrite its data")
+    given = _logs(args) if args.method in METHODS else []
     try:
-        train = _trainer(args)
+        train = _trainer(args, given)
         with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}{postfix}", mininterval=2, leave=False, delay=1) as bar:
 
             def progress(done: float, note: str) -> None:
@@ -35,22 +38,29 @@ def run(args: Namespace) -> None:
             train(Plan(args.out, args.minutes, _start(args), not args.general, progress))
     except ModuleNotFoundError as error:
         raise BadInput(f"training needs {error.name}: install the train extra, with pip install '.[train]'") from None
+    _name_unused(given, args.out)
     print(f"Wrote {args.out}")
 
 
-def _trainer(args: Namespace) -> Callable[[Plan], None]:
+def _trainer(args: Namespace, given: list[Log]) -> Callable[[Plan], None]:
     def of(module: str, *data: object, **options: object) -> Callable[[Plan], None]:
         return partial(importlib.import_module(f"recognition.training.{module}").train, *data, **options)
 
     if args.method in METHODS:
         method = PAPERS.get(args.method, args.method) if args.variant == "paper" else args.method
-        train = of("logs", method, _logs(args), classifier=args.classifier, window_s=args.window, general=args.general)
+        train = of("logs", method, given, classifier=args.classifier, window_s=args.window, general=args.general)
         return naming(_named(args))(train)
     if args.method == "two-stream":
         return of("two_stream", args.data)
     if args.method in ("rhythm", "rhythm-sensors"):  # these and the finder learn from the simulator alone
         return of("rhythm", sensors=args.method != "rhythm")
     return of("finder") if args.method == "finder" else of(args.method, _photos(args))
+
+
+def _name_unused(given: list[Log], model: Path) -> None:
+    read = Recognizer.load(model).channels if given else []
+    if read and (left := sorted({name for log in given for name in log.signals.channels} - set(read))):
+        print(f"Not used, since a log lacks them or the method takes no such: {', '.join(left)}", file=sys.stderr)
 
 
 def _start(args: Namespace) -> Path | None:

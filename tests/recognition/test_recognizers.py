@@ -12,12 +12,14 @@ from hypothesis import strategies as st
 
 from recognition.activities import Activity, at, work_from
 from recognition.errors import BadInput
+from recognition.evaluation.activities import score_activities
 from recognition.evaluation.logs import score_log
 from recognition.evaluation.report import Report
-from recognition.logs.reader import read_log
+from recognition.logs.reader import Log, read_log
 from recognition.sensors import geometry, machines
 from recognition.sensors.imus import axes
 from recognition.sensors.joints import Seconds, calibrate
+from recognition.sensors.needs import lacks
 from recognition.sensors.recognizer import Recognizer, likeliest, shipped_recognizer
 from recognition.signals import Signals
 from recognition.simulation.sensors import ANGLES, CYLINDERS, GADF_CHANNELS, machine_log, only, piston_log
@@ -140,6 +142,74 @@ def test_train_evaluate_and_analyze_on_a_machines_own_channels(sitemonitor, tmp_
     assert result["machines"][0]["box"] is None and result["activities"][0]["start_s"] == 0
     refused = sitemonitor("analyze", second)
     assert refused.returncode == 1 and "Its channels: p, q, r" in refused.stderr and second.name in refused.stderr
+
+
+def strokes(names, size=1.0, seconds=240):
+    """Wide strokes, narrow ones and rest, 20 s of each in turn."""
+    time = np.arange(0, seconds, 0.1)
+    which, kinds = (time // 20 % 3).astype(int), ["wide", "narrow", "rest"]
+    rng, reach = np.random.default_rng(0), np.array([1, 0.1, 0])[which]
+    channels = {
+        name: (size * (1500 + 400 * reach * np.sin(time + n) + rng.normal(0, 2, len(time)))).astype("f4")
+        for n, name in enumerate(names)
+    }
+    labels = [Activity(start, start + 20, kinds[n % 3]) for n, start in enumerate(range(0, seconds, 20))]
+    return Log(Signals(time, channels), False, labels=labels)
+
+
+@pytest.mark.parametrize("names, size", [(CYLINDERS, 0.01), ("pqr", 0.55)])
+def test_a_model_of_one_machine_fits_a_smaller_one(names, size, tmp_path):
+    train("machine", [strokes(names)], Plan(tmp_path / "m.onnx"))
+    assert accuracy(Recognizer.load(tmp_path / "m.onnx"), strokes(names, size)) > 0.95
+
+
+def test_a_slew_that_is_logged_in_every_other_row_is_learned_from(tmp_path):
+    log = strokes(["slew"], 1e-3, 120)
+    log.signals["slew"][::2] = np.nan
+    train("machine", [log], Plan(tmp_path / "m.onnx"))
+    assert accuracy(Recognizer.load(tmp_path / "m.onnx"), log) > 0.9
+
+
+def test_trials_that_each_start_their_clock_at_zero_follow_one_another(tmp_path):
+    whole = strokes("pqr", seconds=60)
+    table = pl.read_csv(saved(whole, tmp_path / "log.csv")).with_columns(time=pl.int_range(600) % 100 / 10)
+    table.write_csv(tmp_path / "log.csv")
+    log = read_log(tmp_path / "log.csv")
+    assert log.signals["p"] == pytest.approx(whole.signals["p"]) and "trials" in log.warnings[0]
+    assert [round(one.end_s - one.start_s, 1) for one in log.labels] == [10] * 6
+    table.drop("activity").write_csv(tmp_path / "log.csv")
+    with pytest.raises(BadInput, match="line 102: the clock goes back"):
+        read_log(tmp_path / "log.csv")
+
+
+def test_training_names_the_channels_that_it_leaves_out(sitemonitor, tmp_path):
+    files = [saved(strokes(names, seconds=60), tmp_path / f"{names}.csv") for names in ("pq", "pr")]
+    assert sitemonitor("train", "machine", *files, "--out", tmp_path / "m.onnx").stderr.strip().endswith(": q, r")
+    with pytest.raises(BadInput, match="no channel in common: one has p, and another q"):
+        train("machine", [strokes("p"), strokes("q")], Plan(tmp_path / "m.onnx"))
+
+
+def test_labels_in_another_spelling_are_scored_as_the_models_own():
+    log = machine_log(np.random.default_rng(5), 120, 10, {"levelling": 9, "waiting": 9})
+    spelt = {"levelling": "leveling", "idle": "waiting"}
+    other = replace(log, labels=[replace(one, activity=spelt.get(one.activity, one.activity)) for one in log.labels])
+    assert accuracy(shipped_recognizer("machine"), other) == accuracy(shipped_recognizer("machine"), log) > 0.8
+
+
+def test_an_activity_may_be_called_unseen():
+    score_activities(report := Report(), [Activity(0, 9, "unseen")], [Activity(0, 9, "unseen")])
+    assert report.as_json()["scores"]["unseen"]["recall"] == 1
+
+
+@pytest.mark.parametrize("dig", ["excavating (under)", "excavating_front"])
+def test_the_piston_papers_activities_give_cycles(dig):
+    assert len(work_from([Activity(0, 10, dig), Activity(10, 20, "dumping")], 0, 20, idle_s=10).cycles) == 1
+
+
+def test_a_model_that_learned_from_a_barometer_asks_for_one():
+    recipe = replace(shipped_recognizer("wearable").recipe, channels=[*axes("back", "ag"), "back_pressure"])
+    assert "record air pressure" in lacks(recipe, set(axes("back", "ag")))
+    assert lacks(recipe, set(recipe.channels)) is None
 
 
 def test_training_says_what_its_logs_lack(tmp_path):

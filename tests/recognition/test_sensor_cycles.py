@@ -8,9 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognition.cycles.results import Work
+from recognition.cycles.rules import Rules
 from recognition.cycles.states import merged
 from recognition.evaluation.report import match_times
+from recognition.logs.log import Log
 from recognition.sensors import decoder, fuel, offset
+from recognition.sensors.analysis import analyze_log
 from recognition.signals import Signals
 from recognition.simulation.scenes import demo_scene
 from recognition.simulation.sensors import ANGLES, CYLINDERS, log_of, only
@@ -69,6 +72,34 @@ def test_a_parked_machine_is_idle_whatever_its_sensors_noise(noise, step):
     lengths = {name: (150.5 + rng.normal(0, noise, len(time))) // step * step for name in CYLINDERS}
     work = decoder.decode(Signals(time, lengths), 0, 3000)
     assert (work.cycles, seconds(work, "idle")) == ([], pytest.approx(3000, abs=10))
+
+
+@pytest.mark.parametrize("name, noise", [("slew", 0.2), ("bucket_cylinder", 3)])
+def test_a_machine_parked_at_zero_with_its_slew_in_degrees_is_idle(name, noise):
+    rng, time = np.random.default_rng(0), np.arange(0, 3000, 0.2)
+    channels = {one: rng.normal(0, noise, len(time)) for one in (CYLINDERS if name != "slew" else [name])}
+    work = decoder.decode(Signals(time, {one: np.full(len(time), 900.0) for one in CYLINDERS} | channels), 0, 3000)
+    assert (work.cycles, work.abnormal, seconds(work, "idle")) == ([], [], pytest.approx(3000, abs=10))
+
+
+def test_quick_strokes_in_a_slow_log_are_not_taken_for_noise():
+    time = np.arange(600.0)
+    stroke = np.sin(2 * np.pi * time / 3.5)
+    angles = dict(zip(ANGLES, [5 + 4 * stroke, -95 + 38 * stroke, -14 + 2 * stroke], strict=True))
+    assert seconds(decoder.decode(Signals(time, angles), 0, 600), "idle") == 0
+
+
+def test_an_engine_that_is_read_less_often_than_the_joints_holds_its_reading_but_not_across_a_gap():
+    time = np.concatenate([np.arange(0, 301.0), np.arange(330, 601.0)])
+    rpm, rate = (np.where(time % 30 == 0, value, np.nan) for value in (0, 36))
+    raw = Signals(time, {"engine_rpm": rpm, "fuel_rate": rate, "bucket_cylinder": np.full(len(time), 900.0)})
+    assert seconds(decoder.decode(raw, 0, 600), "off") == 570
+    assert fuel.litres(raw, 0, 100) + fuel.litres(raw, 100, 600) == pytest.approx(5.7)
+
+
+def test_a_stick_alone_is_told_what_cycles_need(raw):
+    warnings = analyze_log(Log(only(raw, ["stick_cylinder"]), False), Rules()).warnings
+    assert any("log the bucket" in warning for warning in warnings)
 
 
 def test_a_gap_is_unseen_and_its_dumps_are_not_guessed(shift, raw):
