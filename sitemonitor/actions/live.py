@@ -36,14 +36,14 @@ class Reel:
     key: str = field(default_factory=lambda: secrets.token_hex(32))
 
     def recording(self) -> Recording:
+        """With its camera read anew, since the zones and rules may have changed since the reel began."""
         start = moment(self.start_s)
         fields = {"start": start, "end": start, "started_at": start, "watched_since": self.watched_since}
         done = {"status": Recording.Status.DONE, "progress": 1, "fully_read": True, "live": True}
         models = {"read_with": self.read_with, "model_name": self.model_name}
         name = f"Live from {start.astimezone(self.camera.site.zone):%Y-%m-%d %H:%M:%S}"
-        return self.camera.recordings.get_or_create(
-            sha256=self.key, defaults={"name": name, **fields, **done, **models}
-        )[0]
+        defaults = {"camera_id": self.camera.pk, "name": name, **fields, **done, **models}
+        return Recording.objects.get_or_create(sha256=self.key, defaults=defaults)[0]
 
 
 @dataclass
@@ -62,7 +62,7 @@ def store_video(take: Take) -> None:
     recording, period = take.reel.recording(), take.period
     if recording.segments.filter(start=period.start).exists():
         return
-    name = f"live/{recording.camera_id}/{period.start:%Y-%m-%d/%H%M%S}-{take.reel.key[:8]}-{period.start:%f}.ts"
+    name = f"{recording.folder}/{period.start:%H%M%S-%f}.ts"
     retention.check_room()
     default_storage.delete(name)  # what an earlier try left
     try:

@@ -18,6 +18,7 @@ from django.utils import timezone
 from sitemonitor import tasks
 from sitemonitor.actions import sign_offs
 from sitemonitor.errors import Conflict
+from sitemonitor.evidence import retention
 from sitemonitor.models import Camera, Chunk, Cycle, Recording
 from sitemonitor.models.footage import stored_name
 from sitemonitor.models.portions import Portion
@@ -193,8 +194,7 @@ def delete(recording: Recording, with_history: bool) -> None:
             "from the figures. Confirm that to go on."
         )
     _withdraw(recording)
-    for file in filter(None, [recording.file, *(segment.file for segment in recording.segments.all())]):
-        transaction.on_commit(partial(file.storage.delete, str(file.name)))
+    transaction.on_commit(partial(retention.delete_files, recording))
     Portion.discard(recording)
     recording.delete()
 

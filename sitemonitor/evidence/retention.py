@@ -1,15 +1,17 @@
 """Removes footage by age and for space. Signals, figures and corrections stay."""
 
+import contextlib
 import errno
 import math
 import shutil
 import time
 from collections.abc import Iterator
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.storage import FileSystemStorage, storages
+from django.core.files.storage import FileSystemStorage, default_storage, storages
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
@@ -26,14 +28,20 @@ AMPLE_BYTES = 50 * 1024**3
 # The last hour stays however little space there is: without it, no new cycle would have a clip.
 ALWAYS_KEPT_S = 3600
 RESERVED_BYTES = 128 * 1024**2
+# Days are reopened to be looked at again, so their footage is not let go at once.
+HELD_AFTER_REOPENING = timedelta(days=30)
 
 
-def enforce() -> None:
+def remove_old() -> None:
     now = time.time()
     for live, days in ((True, settings.KEEP_LIVE_DAYS), (False, settings.KEEP_UPLOADS_DAYS)):
         if math.isfinite(days):
-            for recording in _unheld(_older_than(now - days * DAY).filter(live=live)):
-                remove(recording)
+            for pk in _unheld(_older_than(now - days * DAY).filter(live=live)):
+                _remove(pk)
+
+
+def make_room() -> None:
+    now = time.time()
     if math.isfinite(settings.MAX_FOOTAGE_BYTES):
         excess = (Segment.objects.aggregate(size=Sum("size"))["size"] or 0) - settings.MAX_FOOTAGE_BYTES
         _free(excess, _least_needed(now, uploads=False))
@@ -57,47 +65,59 @@ def _lacking_bytes() -> float:
     return min((disk.used + disk.free) * (1 - settings.MAX_DISK_PERCENT / 100), AMPLE_BYTES) - disk.free
 
 
-def _free(count: float, recordings: Iterator[Recording]) -> None:
-    while count > 0 and (recording := next(recordings, None)):
-        count -= remove(recording)
+def _free(count: float, recordings: Iterator[int]) -> None:
+    while count > 0 and (pk := next(recordings, None)):
+        count -= _remove(pk)
 
 
-def _least_needed(now: float, uploads: bool) -> Iterator[Recording]:
+def _least_needed(now: float, uploads: bool) -> Iterator[int]:
     kinds = Q() if uploads else Q(live=True)
     yield from _unheld(_older_than(now - FRESH_S).filter(kinds))
-    yield from _older_than(now - ALWAYS_KEPT_S).filter(kinds)
+    yield from _older_than(now - ALWAYS_KEPT_S).filter(kinds).values_list("pk", flat=True)
 
 
 def _older_than(epoch_s: float) -> QuerySet[Recording]:
     """An upload's age counts from when it came, so that an old export is not removed as soon as it is read."""
     cutoff = moment(max(0, epoch_s))
-    filmed = Q(Exists(Segment.objects.filter(recording=OuterRef("pk")))) | ~Q(file="")
+    filmed = Q(footage_removed_at=None) | Q(Exists(Segment.objects.filter(recording=OuterRef("pk"))))
     rows = Recording.objects.filter(filmed, end__lt=cutoff, uploaded_at__lt=cutoff)
-    return rows.exclude(status__in=Recording.ACTIVE).defer("checkpoint").order_by("start")
+    return rows.exclude(status__in=Recording.ACTIVE).order_by("start")
 
 
-def _unheld(recordings: QuerySet[Recording]) -> Iterator[Recording]:
+def _unheld(recordings: QuerySet[Recording]) -> Iterator[int]:
     signed = cache(_signed_off)
-    for recording in recordings.select_related("camera"):
-        if not recording.period.shared_s(signed(recording.camera.site_id)):
-            yield recording
+    for pk, site_id, start, end in recordings.values_list("pk", "camera__site", "start", "end"):
+        if not any(map(Period.of(start, end).overlaps, signed(site_id))):
+            yield pk
 
 
 def _signed_off(site_id: int) -> list[Period]:
     schedule = Schedule(Site.objects.get(pk=site_id))
-    days = schedule.site.sign_offs.filter(reopened_at=None).values_list("first_day", "last_day")
-    return union(schedule.days_from(*span) for span in days)
+    holding = schedule.site.sign_offs.exclude(reopened_at__lt=timezone.now() - HELD_AFTER_REOPENING)
+    return union(schedule.days_from(*span) for span in holding.values_list("first_day", "last_day"))
 
 
-def remove(recording: Recording) -> int:
+def _remove(pk: int) -> int:
     """The bytes freed. Files go before rows, since a full disk may take no write until they have."""
-    files = [segment.file for segment in recording.segments.all()] + [recording.file] * bool(recording.file)
+    row = Recording.objects.filter(pk=pk)
+    if not (recording := row.exclude(status__in=Recording.ACTIVE).first()):
+        return 0
     freed = recording.segments.aggregate(size=Sum("size"))["size"] or 0
     if recording.file and recording.file.storage.exists(str(recording.file.name)):
         freed += recording.file.size
-    for file in files:
-        file.storage.delete(str(file.name))
+    delete_files(recording)
     with transaction.atomic():
         recording.segments.all().delete()
-        Recording.objects.filter(pk=recording.pk).update(file="", checkpoint="", footage_removed_at=timezone.now())
+        row.update(file="", checkpoint="", footage_removed_at=timezone.now())
     return freed
+
+
+def delete_files(recording: Recording) -> None:
+    """A live one's whole folder, since a crash may have left a segment there that no row names."""
+    if recording.file:
+        default_storage.delete(str(recording.file.name))
+    if recording.live:
+        with contextlib.suppress(FileNotFoundError):
+            for name in default_storage.listdir(recording.folder)[1]:
+                default_storage.delete(f"{recording.folder}/{name}")
+            default_storage.delete(recording.folder)

@@ -102,7 +102,12 @@ class Recording(Spanning):
     @property
     def is_growing(self) -> bool:
         """Whether a live camera may still add to it."""
-        return self.live and self.end > timezone.now() - timedelta(seconds=MAX_LIVE_GAP_S + 60)
+        return self.live and abs(timezone.now() - self.end) < timedelta(seconds=MAX_LIVE_GAP_S + 60)
+
+    @property
+    def folder(self) -> str:
+        """Where a live recording's segments are stored."""
+        return f"live/{self.camera_id}/{self.start:%Y-%m-%d-%H%M%S}-{self.sha256[:8]}"
 
 
 class Track(Spanning):

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from django.db import connections
 
+# A step that has grown, such as the scan of a folder with years of files, must leave the processor to the pages.
+REST_PER_WORK = 10
 logger = logging.getLogger(__name__)
 
 
@@ -22,7 +24,8 @@ def every(seconds: float, step: Callable[[], object], first_after_s: float = 0) 
     def repeat() -> None:
         time.sleep(first_after_s)
         while True:
+            began_s = time.thread_time()
             safely(step)
-            time.sleep(seconds)
+            time.sleep(max(seconds, REST_PER_WORK * (time.thread_time() - began_s)))
 
     threading.Thread(target=repeat, daemon=True).start()

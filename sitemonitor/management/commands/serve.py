@@ -21,6 +21,7 @@ from sitemonitor.intake import folders, uploads
 from sitemonitor.models import Camera
 from sitemonitor.operations import monitor, receiving
 from sitemonitor.operations.repeating import every
+from sitemonitor.periods import HOUR
 
 CHORES_EVERY_S = 30
 RESTART_AFTER_S = 2
@@ -51,8 +52,10 @@ class Command(BaseCommand):
         monitor.start()
         for option in () if web_only else (f"--processes={processes}", "--teaching", "--live"):
             threading.Thread(target=_keep_worker, args=[option], daemon=True).start()
-        for chore in (sweeper.sweep, retention.enforce, folders.scan, uploads.forget_old):
+        for chore in (sweeper.sweep, retention.make_room, folders.scan):
             every(CHORES_EVERY_S, chore)
+        for chore in (retention.remove_old, uploads.forget_old):
+            every(HOUR, chore)
         self._greet(settings.PUBLIC_URL or f"http://127.0.0.1:{port}")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         receiving.refuse_what_has_no_room()
