@@ -89,8 +89,9 @@ class Status:
                 len({process.key_check for process in self.processes}) > 1
             ),
             "A camera is offline.": not all(lease.is_online for lease in self.cameras),
+            "A camera is online, but has a problem.": any(lease.is_online and lease.problem for lease in self.cameras),
             "Counting falls behind a camera. Add a live worker.": any(
-                lease.is_online and (lease.lag_s or 0) > MAX_LAG_S for lease in self.cameras
+                lease.is_held and (lease.lag_s or 0) > MAX_LAG_S for lease in self.cameras
             ),
             "A disk is nearly full.": any(100 * d.disk_share >= settings.DISK_ALERT_PERCENT for d in self.disks),
         }

@@ -25,7 +25,8 @@ def test_status_and_metrics_show_workers_queue_cameras_and_disk(site, camera, ad
     camera.name, camera.url = 'North "1"', "rtsp://user:hunter2@127.0.0.1/north"
     camera.save()
     Lease.match_cameras()
-    Lease.objects.update(last_frame_at=timezone.now(), lag_s=42.5)
+    held = {"holder": "worker", "expires_at": timezone.now() + timedelta(hours=1)}
+    Lease.objects.update(last_frame_at=timezone.now() - timedelta(seconds=44), lag_s=42.5, **held)
     status.beat("teaching")
     Process.objects.update(seen_at=timezone.now() - timedelta(minutes=2))
     status.beat("counting", 3)
@@ -38,6 +39,9 @@ def test_status_and_metrics_show_workers_queue_cameras_and_disk(site, camera, ad
     assert found["camera_lag_seconds", str(camera.pk), 'North "1"', "Pit"] == 42.5
     assert [value > 0 for (name, *_), value in found.items() if name == "disk_free_bytes"] == [True]
     assert "Counting falls behind a camera" in page and "hunter2" not in page + text
+    Lease.objects.update(last_frame_at=timezone.now(), lag_s=0, error="The storage is down.")
+    page = admin_client.get("/status/").text
+    assert "online, but has a problem" in page and "The storage is down." in page
 
 
 def test_the_status_names_a_dead_queue_no_worker_and_different_keys(db, settings):
