@@ -11,7 +11,7 @@ HOST = r"(?:[\w-]+(?:\.[\w-]+)*|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?"
 # A host that cannot be taken for a user's name, so that an @ after it is part of the path.
 PLAIN_HOST = r"(?:[0-9]+(?:\.[0-9]+){3}|[\w-]+(?:\.[\w-]+){2,}|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?"
 # Some cameras take a password in the path, and nothing says where it ends.
-SECRET_IN_PATH = re.compile(r"(?:pass|pwd?|psw|token|key|auth|secret|sig)[a-z]*=", re.IGNORECASE)
+SECRET_IN_PATH = re.compile(r"(?:pas|pw|psw|token|key|auth|secret|sig|cred)[a-z0-9_-]{0,20}=", re.IGNORECASE)
 # Passwords are typed as they are, with any @, / or # in them, so the likelier ways to read an address come first.
 FORMS = [
     re.compile(rf"(?P<scheme>rtsps?)://{login}(?P<host>{host})(?P<path>{path})", re.ASCII)

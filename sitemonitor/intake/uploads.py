@@ -48,6 +48,7 @@ def append(upload: Upload, offset: int, piece: IO[bytes], length: int) -> bool:
             return False
         if offset + length > upload.size:
             raise ValidationError(f"That is more than the {upload.size} bytes that were announced.")
+        recordings.check_room(length)
         with recordings.needing_room():
             shutil.copyfileobj(piece, part)
             part.flush()

@@ -23,6 +23,8 @@ URL = "rtsp://admin:hunter2@127.0.0.1:554/main"
         ("rtsp://127.0.0.1:554/user=admin_password=p@ss_channel=1", "rtsp://127.0.0.1:554/user=admin_password=****"),
         ("rtsp://cam:554/user=admin&password=p@ss", "rtsp://cam:554/user=admin&password=****"),
         ("rtsp://cam/a?usr=admin&pwd=x&b=1", "rtsp://cam/a?usr=admin&pwd=****"),
+        ("rtsp://cam/a?loginuse=admin&loginpas=x", "rtsp://cam/a?loginuse=admin&loginpas=****"),
+        ("rtsp://cam/a?user=admin&pass_word1=x", "rtsp://cam/a?user=admin&pass_word1=****"),
         ("rtsp://admin:forgot-the-host", ""),
     ],
 )

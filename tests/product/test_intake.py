@@ -113,6 +113,9 @@ def test_a_full_disk_refuses_an_upload_in_words_and_keeps_what_has_come(api, cam
     assert "no room" in announce(api, camera, size=10**17).text
     pk = announce(api, camera).json()["id"]
     with monkeypatch.context() as patch:
+        patch.setattr(uploads.recordings, "SPARE_BYTES", 10**18)
+        assert "no room" in send(api, pk, 0, b"0").text
+    with monkeypatch.context() as patch:
         patch.setattr(FileSystemStorage, "_save", full)
         assert "no room" in send(api, pk, 0, b"0123456789").text
     assert not Recording.objects.exists()
