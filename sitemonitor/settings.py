@@ -116,10 +116,14 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"},
 }
 if _bucket := os.environ.get("SITEMONITOR_S3_BUCKET"):
+    from botocore.config import Config
+
     STORAGES["default"] = {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {"bucket_name": _bucket, "endpoint_url": os.environ.get("SITEMONITOR_S3_URL") or None},
     }
+    # By default one call to a server that has vanished takes five minutes, and a live camera cannot wait two.
+    AWS_S3_CLIENT_CONFIG = Config(connect_timeout=5, read_timeout=20, retries={"total_max_attempts": 3})
     AWS_S3_MAX_MEMORY_SIZE = 16 * 1024**2  # Otherwise a file that is read whole is held in memory.
     # With no keys given, boto would ask the cloud's metadata service for some, which nobody configured.
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from django.core.files.storage import FileSystemStorage
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import OperationalError
 from hypothesis import given
 from hypothesis import settings as examples
@@ -19,7 +20,7 @@ from recognition.video.sightings import Eyes
 from sitemonitor.actions import corrections, sign_offs
 from sitemonitor.actions import live as storing
 from sitemonitor.evidence import retention
-from sitemonitor.models import Cycle, Recording, Track
+from sitemonitor.models import Cycle, Recording, SignOff, Track, Zone
 from sitemonitor.models.live import Lease, Segment
 from sitemonitor.periods import DAY, HOUR, Period, moment
 from tests.product.helpers import T0, at, iso, make_camera, make_machine, placed, scene, settle
@@ -138,6 +139,40 @@ def test_naming_a_live_track_names_it_in_the_recordings_after(admin_user, site, 
     assert [track.machine for track in Track.objects.all()] == [machine] * 3
 
 
+def test_a_work_area_that_is_drawn_during_the_hour_names_the_next_machine_at_once(site, machine):
+    make_camera(site)
+    camera = site.cameras.prefetch_related("zones").get()
+    reel = store(camera, T0, T0 + 10, {1: placed(scene()[0], 0.1)})
+    Zone.objects.create(
+        camera_id=camera.pk, name="Right", machine=machine, polygon=[[0.5, 0], [1, 0], [1, 1], [0.5, 1]]
+    )
+    store(camera, T0 + 10, T0 + 20, {2: placed(scene()[0], 0.6)}, reel)
+    assert [track.machine for track in Track.objects.all()] == [None, machine]
+
+
+def test_counting_goes_on_after_the_clock_is_set_back(camera, video):
+    follower = new_follower(camera, T0 + DAY)
+    play(follower, video[0], T0 + DAY, 0, 4)
+    assert follower.is_ahead_of(moment(T0)) and not follower.is_ahead_of(moment(T0 + DAY))
+    play(new_follower(camera, T0), video[0], T0, 0, 4)
+    assert [recording.period.start_s for recording in camera.recordings.all()] == [T0 + DAY, T0]
+
+
+def test_a_storage_that_is_slow_to_fail_is_left_alone_while_signals_go_on(camera, monkeypatch):
+    def hang(_):
+        clock.append(clock[-1] + 60)
+        raise TimeoutError
+
+    clock, box, reel = [0], outbox.Outbox(lambda: None), storing.Reel(camera, T0, moment(T0), "", "")
+    monkeypatch.setattr(outbox, "time", SimpleNamespace(monotonic=lambda: clock[-1]))
+    monkeypatch.setattr(storing, "store_video", hang)
+    for start_s in range(0, 120, 30):
+        box.add(storing.Take(reel, Period(T0 + start_s, T0 + start_s + 30), b"x", {}, "", []))
+        box.send()
+        clock.append(clock[-1] + 30)
+    assert (clock[-1], Recording.objects.get().period.seconds, box.problem) == (180, 120, outbox.UNSAVED_VIDEO)
+
+
 @pytest.mark.parametrize("broken", ["storage", "reserve", "database"])
 def test_what_cannot_be_stored_waits_and_then_counts_once(api, machine, camera, monkeypatch, broken):
     def fail(*_, **__):
@@ -202,6 +237,15 @@ def test_workers_share_cameras_and_take_over_only_a_lease_that_has_run_out(site)
     assert {lease.holder for lease in Lease.objects.all()} == {other.name}
 
 
+def test_a_new_worker_takes_its_share_and_a_lease_from_a_wrong_clock_is_free(site):
+    for name in "ABCDE":
+        site.cameras.create(name=name, url="rtsp://127.0.0.1/none")
+    Lease.objects.update(holder="gone", expires_at=moment(time.time() + HOUR))
+    workers = [leases.Holder() for _ in range(3)]
+    assert [sum(worker.take() for _ in range(6)) for worker in workers * 2] == [5, 2, 1, 0, 0, 0]
+    assert [Lease.objects.filter(holder=worker.name).count() for worker in workers] == [2, 2, 1]
+
+
 @pytest.fixture
 def hours(camera):
     """Live recordings of 1,000 bytes each, by their age in days."""
@@ -228,8 +272,9 @@ def test_old_footage_goes_unless_it_is_signed_off_and_its_figures_stay(api, admi
     api.correct(machine, "reject", Cycle.objects.filter(dump_at__gt=old.start).earliest("dump_at").dump_at.timestamp())
     sign_off(admin_user, hours[60])
     before, file = (api.rows("cycles", **span), api.rows("corrections")), old.segments.get().file
-    retention.enforce()
-    assert kept(hours) == [60, 10, 1, 0] and not file.storage.exists(file.name)
+    file.storage.save(f"{old.folder}/left-by-a-crash.ts", ContentFile(b"x"))
+    retention.remove_old()
+    assert kept(hours) == [60, 10, 1, 0] and not file.storage.exists(old.folder)
     assert api.post(f"/api/v1/recordings/{old.pk}/analyze/").status_code == 409
     api.change("sites", machine.site, idle_s=11)
     settle(machine.site)
@@ -239,6 +284,23 @@ def test_old_footage_goes_unless_it_is_signed_off_and_its_figures_stay(api, admi
     assert clip.status_code == 404 and "removed" in clip.text
     asked = {"machine": machine.pk, "from": old.period.start_s, "to": old.period.end_s}
     assert "has been removed" in admin_client.get(f"/sites/{machine.site_id}/evidence/", asked).text
+
+
+def test_a_day_that_is_reopened_keeps_its_footage_for_a_month(admin_user, hours):
+    sign_off(admin_user, hours[60])
+    for one in SignOff.objects.all():
+        sign_offs.reopen(admin_user, one)
+    retention.remove_old()
+    assert kept(hours) == [60, 10, 1, 0]
+    SignOff.objects.update(reopened_at=moment(time.time() - 31 * DAY))
+    retention.remove_old()
+    assert kept(hours) == [10, 1, 0]
+
+
+def test_a_live_recording_is_deleted_with_its_footage_once_it_has_ended(api, hours):
+    replies = [api.delete(f"/api/v1/recordings/{hours[days].pk}/?with_history=true") for days in (0, 1)]
+    assert [reply.status_code for reply in replies] == [409, 204]
+    assert [default_storage.exists(hours[days].folder) for days in (0, 1)] == [True, False]
 
 
 @pytest.mark.parametrize("limit", ["disk", "total"])
@@ -252,7 +314,7 @@ def test_for_space_what_is_signed_off_goes_after_the_old_and_before_the_new(
         disk = SimpleNamespace(used=used, free=2000 * room - used)
         monkeypatch.setattr(retention.shutil, "disk_usage", lambda _, disk=disk: disk)
         settings.MAX_FOOTAGE_BYTES = 1000 * room if limit == "total" else 1e9
-        retention.enforce()
+        retention.make_room()
         assert kept(hours) == left
 
 
@@ -260,8 +322,9 @@ def test_uploads_are_removed_only_where_the_operator_says_so(api, camera, settin
     upload(api, camera, b"a video")
     Recording.objects.update(status="done", uploaded_at=moment(T0))
     file, settings.MAX_DISK_PERCENT, settings.MAX_FOOTAGE_BYTES = Recording.objects.get().file, 0, 0
-    retention.enforce()
+    retention.remove_old()
+    retention.make_room()
     assert file.storage.exists(file.name)
     settings.KEEP_UPLOADS_DAYS = 30
-    retention.enforce()
+    retention.remove_old()
     assert not file.storage.exists(file.name) and api.rows("recordings")[0]["footage_removed_at"]

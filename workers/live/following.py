@@ -23,6 +23,8 @@ from workers.live.news import News
 
 # With no news, a take ends after this long. Each take costs a recount, and a crash loses the one under way.
 TAKE_S = 30
+# Video dated this much before what has been seen is no repeat of it: the clock was set back.
+MAX_OVERLAP_S = 30
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Follower:
 
     def __init__(self, setup: Setup, eyes: Eyes, now: datetime) -> None:
         self.setup, self._eyes, self._read_with = setup, eyes, model_sets.fingerprints(eyes)
-        recent = setup.camera.recordings.filter(end__gte=moment(now.timestamp() - REMEMBERED_S), fully_read=True)
+        ends = (moment(now.timestamp() - REMEMBERED_S), moment(now.timestamp() + MAX_OVERLAP_S))
+        recent = setup.camera.recordings.filter(end__range=ends, fully_read=True)
         last = recent.exclude(watched_since=None).exclude(checkpoint="").order_by("-end").first()
         self._watcher = Watcher.restore(last.checkpoint) if last else Watcher()
         self._watched_since = last and last.watched_since or now
@@ -58,6 +61,9 @@ class Follower:
         self._news: dict[int, News] = {}
         self._has_news = False
         self.picture_s = 0.0  # of the latest picture that was neither frozen nor damaged
+
+    def is_ahead_of(self, now: datetime) -> bool:
+        return self._end_s > now.timestamp() + MAX_OVERLAP_S
 
     def see(self, feed: Feed, group: Received) -> Take | None:
         if not self._groups and group.times[0] < self._end_s - 0.001:  # a new connection may date it a little earlier

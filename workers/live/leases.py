@@ -1,4 +1,4 @@
-"""Takes cameras that no worker holds, keeps their leases, and has what they see counted."""
+"""Takes its share of the cameras, keeps their leases, and has what they see counted."""
 
 import contextlib
 import ctypes
@@ -14,7 +14,8 @@ from functools import partial
 
 import cv2
 from django.db import connections, transaction
-from django.utils import timezone
+from django.db.models import Count, Expression, Q, QuerySet
+from django.db.models.functions import Now
 
 from sitemonitor.models import Camera, Site
 from sitemonitor.models.live import Lease
@@ -87,18 +88,18 @@ class Holder:
         return took
 
     def take(self) -> bool:
-        now, own = timezone.now(), Lease.objects.filter(holder=self.name)
-        free = Lease.objects.filter(expires_at__lte=now)
-        if time.monotonic() < self._take_from or own.count() >= self._most or not (lease := free.first()):
+        own = Lease.objects.filter(holder=self.name).count()
+        if time.monotonic() < self._take_from or own >= self._most:
             return False
-        return bool(free.filter(pk=lease.pk).update(holder=self.name, expires_at=now + timedelta(seconds=LEASE_S)))
+        offered = _free() or _spare(own)
+        return bool(offered and offered.filter(pk=offered[0].pk).update(holder=self.name, expires_at=_after(LEASE_S)))
 
     def _renew(self) -> None:
         own = Lease.objects.filter(holder=self.name)
         if not own.exists():
             return
         with transaction.atomic():
-            own.update(expires_at=timezone.now() + timedelta(seconds=LEASE_S))
+            own.update(expires_at=_after(LEASE_S))
             for camera_id, watch in self._watches.items():
                 seen = {"last_frame_at": moment(watch.picture_s)} if watch.picture_s else {}
                 own.filter(pk=camera_id).update(lag_s=round(watch.lag_s, 1), error=watch.problem[:300], **seen)
@@ -119,7 +120,23 @@ class Holder:
         self._watch({})
         for watch in self._watches.values():
             watch.join(max(0, deadline - time.monotonic()))
-        Lease.objects.filter(holder=self.name).update(holder="", expires_at=timezone.now(), lag_s=None)
+        Lease.objects.filter(holder=self.name).update(holder="", expires_at=Now(), lag_s=None)
+
+
+def _after(seconds: float) -> Expression:
+    """By the database's clock, so that workers whose own clocks differ do not take cameras from each other."""
+    return Now() + timedelta(seconds=seconds)
+
+
+def _free() -> QuerySet[Lease]:
+    """A lease that ends far ahead was made before the clock was set back."""
+    return Lease.objects.filter(Q(holder="") | ~Q(expires_at__range=(Now(), _after(4 * LEASE_S))))
+
+
+def _spare(own: int) -> QuerySet[Lease]:
+    """Those of the busiest worker, if it has two more than this one. It lets go of one when it next renews."""
+    loads = Lease.objects.values("holder").annotate(count=Count("pk")).filter(count__gt=own + 1).order_by("-count")
+    return Lease.objects.filter(holder__in=[load["holder"] for load in loads[:1]])
 
 
 def hold(most: float, stopping: threading.Event) -> None:

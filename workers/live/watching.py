@@ -79,7 +79,8 @@ class Watch(threading.Thread):
     def _connection(self) -> str:
         """What ended it."""
         try:
-            self._follower = self._follower or self._new_follower()
+            if not self._follower or self._follower.is_ahead_of(timezone.now()):
+                self._follower = self._new_follower()
             with live.connected(Address.of(self._setup.camera.url).url) as feed:
                 return self._follow(self._follower, feed)
         except (Trouble, BadInput) as error:
