@@ -1,19 +1,12 @@
-"""Scores and times video plus LiDAR on simulated sites that no training has seen, from MP4 and LAZ files.
+"""Scores video plus LiDAR on simulated sites that no training has seen, from MP4 and LAZ files.
 
-    python benchmarks/two_stream.py [--sites 40] [--seconds 60] [--model FILE] [--keep FOLDER] [--only accuracy|speed]
-
-Timing needs ffmpeg: the video is first re-encoded as a site recorder would write it.
+python benchmarks/two_stream.py [--sites 40] [--seconds 60] [--model FILE] [--keep FOLDER]
 """
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-
-from speed import RECORDER, measure
 
 from recognition.activities import work_from
 from recognition.evaluation.activities import score_activities
@@ -23,12 +16,10 @@ from recognition.lidar.recognizer import recognize
 from recognition.lidar.sequence import open_sequence
 from recognition.simulation.sites import CONDITIONS, Site
 
-TIMED_SEED, TIMED_S = 99_999, 60
 
-
-def written(folder: Path, seed: int, seconds: int, condition: str, fps: int = 5) -> Path:
+def written(folder: Path, seed: int, seconds: int, condition: str) -> Path:
     if not (site := folder / f"{seed}-{seconds}").exists():
-        Site(seed, seconds, condition).write(site, fps)
+        Site(seed, seconds, condition).write(site)
     return site
 
 
@@ -57,18 +48,6 @@ def accuracy(folder: Path, seeds: range, seconds: int, model: Path | None) -> No
     print(f"clocks, which agree: compared on {len(errors)} sites, wrong by at most {max(errors, default=0)} s")
 
 
-def speed(folder: Path) -> None:
-    site, video = written(folder, TIMED_SEED, TIMED_S, "clear", fps=10), folder / "recorder.mp4"
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-y", "-i", read_labelled(site).video, *RECORDER.split(), video], check=True
-    )
-    command = [str(Path(sys.executable).with_name("sitemonitor")), "analyze", str(video), "--points", str(site)]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    seconds, megabytes = measure(command, folder)
-    cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    print(f"{TIMED_S / seconds:.1f}x real time, {TIMED_S / cpu_s:.1f}x by CPU time, {megabytes:.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", type=int, default=40)
@@ -76,14 +55,10 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=100_000)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--keep", type=Path, help="keep the rendered sites here for the next run")
-    parser.add_argument("--only", choices=("accuracy", "speed"))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (args.keep or Path(scratch)).absolute()
-        if args.only != "speed":
-            accuracy(folder, range(args.first_seed, args.first_seed + args.sites), args.seconds, args.model)
-        if args.only != "accuracy":
-            speed(folder)
+        accuracy(folder, range(args.first_seed, args.first_seed + args.sites), args.seconds, args.model)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A video and its point clouds to activities. Any part of a recording gives what the whole gives there."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -162,8 +163,7 @@ def _chances(network: Model, streams: Streams, start_s: float, end_s: float, pro
     hops = range(steps.start // HOP - 1, steps.stop // HOP + 2)
     sources = streams.views(hops.start * HOP * STEP_S - WARM_UP_S, hops.stop * HOP * STEP_S)
     chances, seen = np.zeros((3, len(hops) * HOP, len(CLASSES)), np.float32), np.zeros((3, len(hops) * HOP), np.uint8)
-    blocks = (np.stack(both, 1) for both in zip(*(_blocks(source, hops) for source in sources), strict=True))
-    for i, halves in enumerate(pairwise(blocks)):
+    for i, halves in enumerate(pairwise(_paired_blocks(sources, hops))):
         window, place = np.concatenate(halves), slice(i * HOP, (i + 2) * HOP)
         seen[1:, place] = window.any((2, 3, 4)).T
         if seen[:, place].any():
@@ -172,6 +172,14 @@ def _chances(network: Model, streams: Streams, start_s: float, end_s: float, pro
     seen[0] = seen[1] | seen[2]
     chances[cv2.dilate(seen, np.ones((1, 3), np.uint8)) == 0] = np.nan  # a step next to a seen one is known too
     return chances[:, steps.start - hops.start * HOP :][:, : len(steps)]
+
+
+def _paired_blocks(sources: tuple[Views, Views], hops: range) -> Iterator[np.ndarray]:
+    """Each stream is read in a thread of its own."""
+    each = [_blocks(source, hops) for source in sources]
+    with ThreadPoolExecutor(2) as threads:
+        for _ in hops:
+            yield np.stack(list(threads.map(next, each)), 1)
 
 
 def _blocks(source: Views, hops: range) -> Iterator[np.ndarray]:
