@@ -14,8 +14,7 @@ from recognition.sensors.recognizer import Recognizer
 def score_log(report: Report, log: Log, recognizer: Recognizer) -> None:
     if not log.labels:
         raise BadInput("has no labels: they go in a column named activity")
-    if missing := recognizer.lacks(log.signals.channels):
-        raise BadInput(missing)
+    recognizer.check(log.signals)
     found = recognizer(without_faults(log.signals, log.units), log.labels[0].start_s, log.labels[-1].end_s)
     names = {name: called(name, recognizer.classes) for name in {one.activity for one in log.labels}}
     true = [replace(one, activity=names[one.activity]) for one in log.labels]

@@ -43,6 +43,15 @@ def with_evident_units(log: Log) -> Log:
     return replace(log, signals=Signals(log.signals.time, channels), units=units, warnings=warnings)
 
 
+def gravity_in(signals: Signals, imu: str) -> float:
+    """The size of the acceleration that does not cancel out. NaN with too few samples to tell."""
+    return _steady(_blocks(signals, _axes(imu, "a")))
+
+
+def _steady(blocks: np.ndarray) -> float:
+    return float(np.median(np.linalg.norm(blocks.mean(axis=1), axis=1))) if len(blocks) else np.nan
+
+
 def _blocks(signals: Signals, names: list[str]) -> np.ndarray:
     """Up to 1,000 runs of whole samples, as (run, sample, axis)."""
     vectors = signals.columns(names)
@@ -52,7 +61,7 @@ def _blocks(signals: Signals, names: list[str]) -> np.ndarray:
 
 
 def _acceleration_unit(blocks: np.ndarray) -> str:
-    gravity = np.median(np.linalg.norm(blocks.mean(axis=1), axis=1)) if len(blocks) else 0
+    gravity = _steady(blocks)
     size = np.median(np.linalg.norm(blocks, axis=2)) if len(blocks) else 0
     return next((unit for unit, one in (("g", 1), ("mg", 1000)) if 0.8 * one < gravity and size < 1.3 * one), "")
 

@@ -6,7 +6,6 @@ from typing import Any
 from recognition.activities import Activity, work_from
 from recognition.cycles.results import Work
 from recognition.cycles.rules import Rules
-from recognition.errors import BadInput
 from recognition.logs.faults import JOINT_OF, Fault, faults, without_faults
 from recognition.logs.reader import Log
 from recognition.reports import as_rows, clock, work_json
@@ -45,8 +44,8 @@ def analyze_log(log: Log, rules: Rules, recognizer: Recognizer | None = None) ->
     if found := faults(raw, log.units):
         raw = without_faults(raw, log.units)
     duration_s, names = float(raw.time[-1]), set(raw.channels)
-    if recognizer and (missing := recognizer.lacks(names)):
-        raise BadInput(missing)
+    if recognizer:
+        recognizer.check(raw)
     activities = recognizer(raw, 0, duration_s) if recognizer else []
 
     warnings = [*log.warnings, *_fault_warnings(found), *(recognizer.cautions(raw) if recognizer else [])]

@@ -1,10 +1,14 @@
 """Tells a log that cannot feed a model what else to record."""
 
-from recognition.logs.channels import imus
+import numpy as np
+
+from recognition.logs.channels import GRAVITY, imus
+from recognition.logs.worn import gravity_in
 from recognition.sensors.imus import axes
 from recognition.sensors.joints import arm_channels
 from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS
+from recognition.signals import Signals
 
 SENSORS = {"a": "acceleration with gravity", "g": "the gyroscope", "m": "the magnetometer"}
 LEAST_CHANNELS = 3  # for a method that goes on with those that are there
@@ -20,6 +24,19 @@ def lacks(recipe: Recipe, present: set[str]) -> str | None:
         return None
     either, has = "" if recipe.channels else " (or the joints' angles)", ", ".join(sorted(present)[:15]) or "none"
     return f"needs {', '.join(missing)}{either}: record them, or say which columns they are. Its channels: {has}"
+
+
+def unsound(raw: Signals, imu: str) -> str | None:
+    """Columns may have an IMU's names without holding what those mean."""
+    if (gravity := gravity_in(raw, imu)) < GRAVITY / 3 or gravity > 3 * GRAVITY:
+        return (
+            f"the IMU {imu} shows a gravity of {gravity:.1f} m/s²: record acceleration with gravity, or give its unit"
+        )
+    if len(raw) > 1000 and all(
+        name in raw.channels and np.fmax.reduce(np.abs(raw[name])) == 0 for name in axes(imu, "g")
+    ):
+        return f"record the gyroscope as well: that of the IMU {imu} reads only zeros"
+    return None
 
 
 def _of_imus(recipe: Recipe, present: set[str]) -> str | None:

@@ -17,6 +17,7 @@ class Recipe:
     note: str = ""  # what users should know of its training
     fitted: dict[str, list[float]] = field(default_factory=dict)  # what the encoding learned from the training windows
     calibrated: list[str] = field(default_factory=list)  # the channels that it reads as displacement ratios
+    sound_imus: bool = True  # those that it learned from showed gravity and rotation, so it needs both
 
     @property
     def step_s(self) -> float:

@@ -12,9 +12,9 @@ from recognition.errors import BadInput
 from recognition.logs import channels, faults
 from recognition.runtime import Model, shipped
 from recognition.sensors import imus, joints, wearing
-from recognition.sensors.decoder import has_arm
+from recognition.sensors.decoder import can_decode
 from recognition.sensors.grid import parts
-from recognition.sensors.needs import lacks
+from recognition.sensors.needs import lacks, unsound
 from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS, Stretch, encode, stretches
 from recognition.signals import Signals
@@ -58,6 +58,13 @@ class Recognizer:
         """What a log with these channels must record as well, as a sentence."""
         return lacks(self.recipe, set(names))
 
+    def check(self, raw: Signals) -> None:
+        """Refuses a log that cannot feed the model, by its channels or by what they hold."""
+        if missing := self.lacks(raw.channels):
+            raise BadInput(missing)
+        if all(flaws := [self._flaw(raw, view) for view in self._possible_views(raw)]):
+            raise BadInput(flaws[0])
+
     def cautions(self, raw: Signals) -> list[str]:
         """Why the activities of this log may be less right than measured."""
         rate_hz = 1 / np.median(np.diff(raw.time[:1000])) if len(raw) > 1 else np.inf
@@ -89,6 +96,14 @@ class Recognizer:
             )
 
     def _views(self, raw: Signals) -> list[Recipe]:
+        return [view for view in self._possible_views(raw) if not self._flaw(raw, view)]
+
+    def _flaw(self, raw: Signals, view: Recipe) -> str | None:
+        worn = channels.imus(view.channels) if self.kind == "wearable" and view.sound_imus else []
+        raw = Signals(raw.time, {name: raw[name] for name in view.channels})
+        return next(filter(None, (unsound(raw, imu) for imu in worn)), None)
+
+    def _possible_views(self, raw: Signals) -> list[Recipe]:
         """A model of any one IMU is run on each that the log has."""
         if self.kind == "machine" or self.channels:
             return [self.recipe]
@@ -134,7 +149,7 @@ def _pooled(chanced: list[tuple[Stretch, np.ndarray]], step_s: float) -> list[tu
 def shipped_default(names: Iterable[str], paper: bool = False) -> Recognizer:
     """The shipped model for a log of this kind, or that of the paper that had such sensors. The log may lack some."""
     present = set(names)
-    if channels.imus(present) and not has_arm(present):
+    if channels.imus(present) and not can_decode(present):
         return shipped_recognizer("geometry" if paper else "wearable")
     if paper:
         return shipped_recognizer("gadf" if joints.arm_channels(present)[0].endswith("angle") else "pistons")

@@ -11,6 +11,7 @@ from recognition.logs.channels import imus
 from recognition.logs.reader import Log
 from recognition.sensors import geometry
 from recognition.sensors.imus import axes
+from recognition.sensors.needs import unsound
 from recognition.sensors.recipe import Recipe
 from recognition.sensors.windows import METHODS, encode
 from recognition.simulation import sensors
@@ -52,6 +53,9 @@ def train(
         logs = [log for log in logs if log.labels]
         names = channels_for(method, logs)
         recipe = replace(recipe, channels=names, calibrated=cylinders_of(names, logs) if method == "machine" else [])
+        if METHODS[method].kind == "wearable":
+            flaws = (unsound(log.signals, imu) for log in logs for imu in imus(names))
+            recipe = replace(recipe, sound_imus=not any(flaws))
     general = general and METHODS[method].kind == "wearable"
     logs = [wearers.as_postures(log) for log in logs] if general else logs
     recipe = replace(recipe, classes=classes_of(logs))

@@ -20,7 +20,7 @@ from recognition.sensors import geometry, machines
 from recognition.sensors.imus import axes
 from recognition.sensors.joints import Seconds, calibrate
 from recognition.sensors.needs import lacks
-from recognition.sensors.recognizer import Recognizer, likeliest, shipped_recognizer
+from recognition.sensors.recognizer import Recognizer, likeliest, shipped_default, shipped_recognizer
 from recognition.signals import Signals
 from recognition.simulation.sensors import ANGLES, CYLINDERS, GADF_CHANNELS, machine_log, only, piston_log
 from recognition.simulation.wearers import wearer_log
@@ -228,6 +228,27 @@ def test_training_says_what_its_logs_lack(tmp_path):
 )
 def test_a_wearers_log_is_told_what_to_record(names, cause):
     assert cause in shipped_recognizer("wearable").lacks(names)
+
+
+@pytest.mark.parametrize(
+    "sensor, change, cause",
+    [
+        ("a", lambda v: v - np.convolve(v, np.ones(25) / 25, "same"), "with gravity"),
+        ("a", lambda v: v * 1670, "give its unit"),
+        ("g", lambda v: np.append(np.nan, 0 * v[1:]), "record the gyroscope"),
+    ],
+)
+def test_an_imu_whose_columns_do_not_hold_what_they_say_names_no_activity(sensor, change, cause):
+    raw, recognizer = wearer_log(np.random.default_rng(2), 60).signals, shipped_recognizer("wearable")
+    recognizer.check(raw)
+    spoilt = Signals(raw.time, {**raw.channels, **{name: change(raw[name]) for name in axes("back", sensor)}})
+    with pytest.raises(BadInput, match=cause):
+        recognizer.check(spoilt)
+    assert recognizer(spoilt, 0, 60) == []
+
+
+def test_an_imu_beside_an_engine_is_no_wearer():
+    assert shipped_default([*axes("cab", "ag"), "engine_rpm"]).kind == "machine"
 
 
 def test_activities_alone_give_cycles_and_states():
