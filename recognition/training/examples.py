@@ -97,10 +97,10 @@ def channels_for(method: str, logs: Sequence[Log]) -> list[str]:
 
 
 def cylinders_of(names: Sequence[str], logs: Sequence[Log]) -> list[str]:
-    """The three, whose ratios are the same on a machine of any size; none where logs are too short to show a range."""
+    """The three, whose ratios are the same on a machine of any size; none where logs do not show their range."""
     cylinders = [name for name in arm_channels(names) if name in names and name.endswith("_cylinder")]
-    long = np.median([np.ptp(log.signals.time) for log in logs]) >= SHOWS_RANGE_S
-    return cylinders if len(cylinders) == 3 and long else []
+    shown = [np.ptp(log.signals.time) >= SHOWS_RANGE_S and len({a.activity for a in log.labels}) > 1 for log in logs]
+    return cylinders if len(cylinders) == 3 and 2 * sum(shown) > len(shown) else []
 
 
 def _cover(log: Log, name: str) -> float:

@@ -24,6 +24,7 @@ from recognition.sensors.recognizer import Recognizer, likeliest, shipped_defaul
 from recognition.signals import Signals
 from recognition.simulation.sensors import ANGLES, CYLINDERS, GADF_CHANNELS, machine_log, only, piston_log
 from recognition.simulation.wearers import wearer_log
+from recognition.training.examples import cylinders_of
 from recognition.training.logs import train
 from recognition.training.plan import Plan
 
@@ -161,6 +162,12 @@ def strokes(names, size=1.0, seconds=240):
 def test_a_model_of_one_machine_fits_a_smaller_one(names, size, tmp_path):
     train("machine", [strokes(names)], Plan(tmp_path / "m.onnx"))
     assert accuracy(Recognizer.load(tmp_path / "m.onnx"), strokes(names, size)) > 0.95
+
+
+def test_a_file_for_each_activity_shows_no_range_to_calibrate_by():
+    log = strokes(CYLINDERS)
+    assert cylinders_of(CYLINDERS, [log]) == list(CYLINDERS)
+    assert cylinders_of(CYLINDERS, [replace(log, labels=[one]) for one in log.labels[:3]]) == []
 
 
 def test_a_slew_that_is_logged_in_every_other_row_is_learned_from(tmp_path):
