@@ -37,7 +37,8 @@ def run(args: Namespace) -> None:
 
             train(Plan(args.out, args.minutes, _start(args), not args.general, progress))
     except ModuleNotFoundError as error:
-        raise BadInput(f"training needs {error.name}: install the train extra, with pip install '.[train]'") from None
+        command = f"{sys.executable} -m pip install 'sitemonitor[train]'"
+        raise BadInput(f"training needs {error.name}: install the train extra, with {command}") from None
     _name_unused(given, args.out)
     print(f"Wrote {args.out}")
 
