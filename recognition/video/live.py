@@ -178,7 +178,9 @@ def connected(url: str) -> Iterator[Feed]:
         raise Trouble("Only rtsp:// and rtsps:// addresses are opened.")
     container, cause, deadline = None, NO_ANSWER, time.monotonic() + CONNECT_S
     try:
-        container = av.open(url, "r", "rtsp", container_options=OPTIONS, timeout=(CONNECT_S, SILENCE_S))
+        container = av.open(
+            url, "r", "rtsp", container_options=OPTIONS, metadata_errors="replace", timeout=(CONNECT_S, SILENCE_S)
+        )
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = next((text for kind, text in CAUSES.items() if isinstance(error, kind)), NO_ANSWER)
     # Raised out here, since FFmpeg's error holds the password and a traceback would show it as the context.

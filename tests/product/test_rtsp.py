@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import shutil
 import socket
 import time
@@ -42,7 +43,7 @@ def test_the_test_shows_a_picture_or_says_what_is_wrong(api, camera, rtsp):
         assert SECRET not in reply.text or reply.json()["works"]
         return reply.json()
 
-    rtsp.publish("good", *pattern(), *X264)
+    rtsp.publish("good", *pattern(), *X264, "-metadata", os.fsdecode(b"title=S\xfcd"))  # a name that is no UTF-8
     rtsp.publish("old", *pattern(), "-c:v", "mpeg4")
     rtsp.publish("sound", "-f", "lavfi", "-i", "sine", "-c:a", "pcm_mulaw", "-ar", 8000)
     assert base64.b64decode(eventually(lambda: trial(rtsp.url("good"))["jpeg"], 60)).startswith(b"\xff\xd8")

@@ -1,6 +1,7 @@
 """Keeps one camera connected. One thread receives, so that no packet waits on the models or the database."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -29,6 +30,8 @@ LATE_S, MAX_LAG_S, MAX_WAITING_BYTES = 20, 120, 256 * 1024**2
 LAST_TRIES = 10
 FROZEN = "The camera's picture is frozen or damaged."
 OVERLOADED = "The live worker cannot keep up. Give it fewer cameras or more cores."
+# Looking at more cameras at once is no faster, and the models keep the memory of the most that they ever ran for.
+_turns = threading.Semaphore((os.cpu_count() or 1) + 1)
 logger = logging.getLogger(__name__)
 
 
@@ -106,7 +109,9 @@ class Watch(threading.Thread):
         try:
             first_s = None
             while group := groups.get():
-                if take := follower.see(feed, group):
+                with _turns:
+                    take = follower.see(feed, group)
+                if take:
                     self._outbox.add(take)
                 self._outbox.send()
                 self._waiting.popleft()
