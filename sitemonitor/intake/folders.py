@@ -20,6 +20,7 @@ from sitemonitor.actions import recordings
 from sitemonitor.intake import starts
 from sitemonitor.models import Camera, Recording
 from sitemonitor.models.intake import FoundFile
+from sitemonitor.operations import status
 
 # Recorders put players, logs and thumbnails beside their videos, and copying tools give unfinished files other endings.
 ENDINGS = (
@@ -30,6 +31,8 @@ SETTLED_AFTER = timedelta(seconds=55)
 RETRY_AFTER = timedelta(minutes=30)
 MAX_ATTEMPTS = 3
 MAX_PATH = 1000
+# Each scan queues the files that still wait, which would otherwise pile up behind a busy or stopped worker.
+MAX_QUEUED = 100
 logger = logging.getLogger(__name__)
 CAMERA_FOLDER = re.compile(r"camera-([0-9]{1,18})(?:[-_ ].*)?")
 
@@ -75,12 +78,17 @@ def scan() -> None:
     for folder in root.iterdir() if root and root.is_dir() else ():
         if (named := CAMERA_FOLDER.fullmatch(folder.name)) and not folder.is_symlink():
             found.setdefault(int(named[1]), []).extend(videos_in(folder))
+    due: list[FoundFile] = []
     for camera in Camera.objects.filter(pk__in=found):
-        _note(camera, {_key(path.relative_to(root or "")): _stamp(path) for path in found[camera.pk]})
+        due += _note(camera, {_key(path.relative_to(root or "")): _stamp(path) for path in found[camera.pk]})
+    if due and (queued := status.queued_tasks()):
+        for row in sorted(due, key=lambda row: row.unchanged_since)[: max(0, MAX_QUEUED - queued["counting"])]:
+            tasks.queue("take_file", row.pk, row.attempts)
 
 
-def _note(camera: Camera, stamps: dict[str, str]) -> None:
-    now, known = timezone.now(), {row.path: row for row in camera.found_files.all()}
+def _note(camera: Camera, stamps: dict[str, str]) -> list[FoundFile]:
+    """Gives those that are due to be taken in."""
+    now, known, due = timezone.now(), {row.path: row for row in camera.found_files.all()}, []
     for path, stamp in stamps.items():
         row = known.get(path)
         if len(path) > MAX_PATH:
@@ -89,11 +97,12 @@ def _note(camera: Camera, stamps: dict[str, str]) -> None:
             fresh = {"stamp": stamp, "unchanged_since": now, "taken": False, "attempts": 0, "error": ""}
             FoundFile.objects.update_or_create(camera=camera, path=path, defaults=fresh)
         elif not row.taken and row.unchanged_since <= now - SETTLED_AFTER - row.attempts * RETRY_AFTER:
-            tasks.queue("take_file", row.pk, row.attempts)
+            due.append(row)
     # An empty folder may be a share that is not mounted, and then its files will be back.
     for row in known.values():
         if row.path not in stamps and (stamps or not row.taken or row.error):
             row.delete()
+    return due
 
 
 def take_found(found_id: int, attempts: int) -> None:

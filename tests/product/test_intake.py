@@ -139,6 +139,7 @@ def folder(camera, settings, tmp_path, monkeypatch):
             folders.take_found(*args)
 
     monkeypatch.setattr(tasks, "queue", queue)
+    monkeypatch.setattr(folders.status, "queued_tasks", lambda: {"counting": 0})
     settings.WATCHED_FOLDER = tmp_path / "watched"
     (path := settings.WATCHED_FOLDER / f"camera-{camera.pk} North" / "Monday").mkdir(parents=True)
     return path
@@ -178,6 +179,16 @@ def test_a_watched_folder_says_what_it_cannot_take_and_follows_no_link(admin_cli
         scan_later()
     assert not Recording.objects.exists() and FoundFile.objects.count() == 1
     assert "does not say when it begins" in admin_client.get(f"/sites/{site.pk}/recordings/").text
+
+
+def test_watched_files_wait_while_the_queue_is_long(folder, monkeypatch):
+    for hour in range(3):
+        (folder / f"20250303_0{hour}0000.mp4").write_text(str(hour))
+    folders.scan()
+    for queued, taken in ((folders.MAX_QUEUED + 1, 0), (folders.MAX_QUEUED - 2, 2), (0, 3)):
+        monkeypatch.setattr(folders.status, "queued_tasks", lambda queued=queued: {"counting": queued})
+        scan_later()
+        assert Recording.objects.count() == taken
 
 
 def test_a_watched_file_whose_name_is_no_utf_8_is_taken(folder):
