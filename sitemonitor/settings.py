@@ -123,7 +123,7 @@ if _bucket := os.environ.get("SITEMONITOR_S3_BUCKET"):
         "OPTIONS": {"bucket_name": _bucket, "endpoint_url": os.environ.get("SITEMONITOR_S3_URL") or None},
     }
     # By default one call to a server that has vanished takes five minutes, and a live camera cannot wait two.
-    AWS_S3_CLIENT_CONFIG = Config(connect_timeout=5, read_timeout=20, retries={"total_max_attempts": 3})
+    AWS_S3_CLIENT_CONFIG = Config(connect_timeout=5, read_timeout=30, retries={"total_max_attempts": 3})
     AWS_S3_MAX_MEMORY_SIZE = 16 * 1024**2  # Otherwise a file that is read whole is held in memory.
     # With no keys given, boto would ask the cloud's metadata service for some, which nobody configured.
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")

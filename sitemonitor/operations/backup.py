@@ -1,5 +1,6 @@
 """A backup is laid out like a data folder: one SQLite file, the stored files that it names, and the secret key."""
 
+import contextlib
 import os
 import shutil
 import tempfile
@@ -38,9 +39,16 @@ def make(folder: Path) -> set[str]:
             break
     _finish(draft, folder / DATABASE)
     for name in set(listed.read_text().splitlines()) - names:
-        Path(safe_join(folder, name)).unlink(missing_ok=True)
+        _drop(Path(safe_join(folder, name)))
     listed.write_text("".join(f"{name}\n" for name in sorted(names)))
     return lost
+
+
+def _drop(path: Path) -> None:
+    """With its folder, if that is then empty: each hour of each live camera has one."""
+    path.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        path.parent.rmdir()
 
 
 def _claim(folder: Path) -> None:

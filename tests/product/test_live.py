@@ -22,8 +22,9 @@ from sitemonitor.actions import live as storing
 from sitemonitor.evidence import retention
 from sitemonitor.models import Cycle, Recording, SignOff, Track, Zone
 from sitemonitor.models.live import Lease, Segment
+from sitemonitor.operations import backup
 from sitemonitor.periods import DAY, HOUR, Period, moment
-from tests.product.helpers import T0, at, iso, make_camera, make_machine, placed, scene, settle
+from tests.product.helpers import T0, at, film, iso, make_camera, make_machine, placed, scene, settle
 from tests.product.test_recordings import pictures, upload, work
 from workers.live import leases, outbox
 from workers.live.following import Follower, Setup
@@ -137,6 +138,17 @@ def test_naming_a_live_track_names_it_in_the_recordings_after(admin_user, site, 
         store(camera, T0 + start_s, T0 + start_s + 60, {7: placed(scene()[0], start_s / 600)})
     corrections.name_track(admin_user, Track.objects.first(), machine)
     assert [track.machine for track in Track.objects.all()] == [machine] * 3
+
+
+@pytest.mark.parametrize("late_s", [-0.9, 0.9])
+def test_two_workers_and_an_upload_that_overlap_count_each_cycle_once(api, machine, camera, late_s):
+    signals, truth = scene()
+    handed_over_s = T0 + truth["dumps_s"][2]
+    store(camera, T0, handed_over_s + 2, {1: signals})
+    store(camera, handed_over_s - 2, T0 + 200, {1: signals.shifted(late_s)})
+    assert dumps(api, machine, T0) == pytest.approx([at_s for at_s in truth["dumps_s"] if at_s < 200], abs=2)
+    film(camera, T0 - late_s, signals)
+    assert dumps(api, machine, T0) == pytest.approx(truth["dumps_s"], abs=2)
 
 
 def test_a_work_area_that_is_drawn_during_the_hour_names_the_next_machine_at_once(site, machine):
@@ -301,6 +313,13 @@ def test_a_live_recording_is_deleted_with_its_footage_once_it_has_ended(api, hou
     replies = [api.delete(f"/api/v1/recordings/{hours[days].pk}/?with_history=true") for days in (0, 1)]
     assert [reply.status_code for reply in replies] == [409, 204]
     assert [default_storage.exists(hours[days].folder) for days in (0, 1)] == [True, False]
+
+
+def test_a_backup_follows_retention_and_keeps_no_empty_folder(hours, tmp_path):
+    for left in (5, 3):
+        assert backup.make(tmp_path) == set()
+        assert len(list(tmp_path.glob("live/*/*"))) == len(list(tmp_path.glob("live/*/*/*.ts"))) == left
+        retention.remove_old()
 
 
 @pytest.mark.parametrize("limit", ["disk", "total"])

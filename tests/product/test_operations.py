@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -12,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sitemonitor import environment, tasks
 from sitemonitor.models.alerts import Process
 from sitemonitor.models.live import Lease
-from sitemonitor.operations import monitor, status
+from sitemonitor.operations import monitor, repeating, status
 from tests.product.servers import Product, free_port
 
 
@@ -42,6 +43,15 @@ def test_status_and_metrics_show_workers_queue_cameras_and_disk(site, camera, ad
     Lease.objects.update(last_frame_at=timezone.now(), lag_s=0, error="The storage is down.")
     page = admin_client.get("/status/").text
     assert "online, but has a problem" in page and "The storage is down." in page
+
+
+def test_a_chore_that_has_grown_rests_for_longer(monkeypatch):
+    rests, spent_s = [], iter([0, 1, 1, 21])
+    monkeypatch.setattr(repeating, "time", SimpleNamespace(sleep=rests.append, thread_time=lambda: next(spent_s)))
+    monkeypatch.setattr(repeating.threading, "Thread", lambda target, daemon: SimpleNamespace(start=target))
+    with pytest.raises(StopIteration):
+        repeating.every(30, lambda: None)
+    assert rests == [0, 30, 200]
 
 
 def test_the_status_names_a_dead_queue_no_worker_and_different_keys(db, settings):
