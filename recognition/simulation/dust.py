@@ -35,7 +35,7 @@ def plumes(rng: Generator, duration_s: float, sensors: Sequence[np.ndarray]) -> 
     u, made = rng.uniform, []
     wind = np.append(rng.normal(0, 0.3, 2), 0)
     for moment in np.arange(u(-15, 0), duration_s + 15, 15):
-        if (which := rng.integers(len(sensors) + 1)) < len(sensors):
+        if (which := int(rng.integers(len(sensors) + 1))) < len(sensors):
             centre, depth = sensors[which] * u(0.55, 0.9) + np.append(rng.normal(0, 1.5, 2), 0), u(2, 7)
         else:
             centre, depth = np.append(rng.normal(0, 4, 2), u(1, 3)), u(0.5, 2)

@@ -21,9 +21,9 @@ class Faulty(AppConfig):
         from sitemonitor.evidence import footage
         from sitemonitor.management.commands import serve
         from sitemonitor.operations import monitor
-        from workers import analysis
+        from workers import analysis, tickets
 
-        serve.CHORES_EVERY_S = analysis.RETRY_AFTER_S = monitor.CHECK_EVERY_S = monitor.SEND_EVERY_S = 1
+        serve.CHORES_EVERY_S = tickets.RETRY_AFTER_S = monitor.CHECK_EVERY_S = monitor.SEND_EVERY_S = 1
         sweep, store, opened = sweeper.sweep, analysis._store, footage.opened
 
         def sweep_soon(silent_for=timedelta(seconds=2), **options):
