@@ -105,7 +105,7 @@ def now() -> Status:
     return Status(
         processes=list(alive()),
         disks=disks(),
-        cameras=sorted(leases, key=lambda lease: (lease.is_online, -(lease.lag_s or 0))),
+        cameras=sorted(leases, key=lambda lease: (lease.is_online, not lease.error, -(lease.lag_s or 0))),
         tasks=queued_tasks(),
         recordings={str(status): counts.get(status, 0) for status in Recording.ACTIVE},
         stale_days=StaleDay.objects.count(),
