@@ -7,9 +7,11 @@ of the server with its workers. The inputs are made once and kept in FOLDER. Nee
 """
 
 import argparse
+import html
 import io
 import json
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -19,7 +21,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -31,7 +32,7 @@ import polars as pl
 import psutil
 
 from benchmarks import kpis
-from benchmarks.inputs import HOUR_S, LOG_HZ, LOG_S, POINTS_S, VIDEO_S
+from benchmarks.inputs import HOUR_S, LOG_HZ, LOG_S, POINTS_S, START_S, VIDEO_S
 from benchmarks.speed import measure
 from recognition.simulation.wearers import BOUT_S, MOTIONS
 from tests.product.servers import Product, eventually
@@ -61,7 +62,7 @@ def row(feature: str, size: str, cost: Cost, against: str, ratio: str, target: s
 
 
 def beside(feature: str, size: str, cost: Cost, name: str, seconds: float, target: str = "") -> str:
-    return row(feature, size, cost, f"{name}, {seconds:.3g} s", f"{cost.seconds / seconds:.1f}x the time", target)
+    return row(feature, size, cost, f"{name}, {seconds:.3g} s", f"{cost.seconds / seconds:,.2f}x the time", target)
 
 
 def paced(feature: str, length_s: float, cost: Cost, target: str = "") -> str:
@@ -189,16 +190,16 @@ def video(product: Product, file: Path, seconds: int, command_s: float) -> Itera
     )
     yield beside("upload to result: video", length(seconds), cost, "`analyze`", command_s)
     yield recount(product, machine, f"{length(seconds)} of video", cost)
-    # A cycle's clip from the short video, and the longest of a state from the long one.
-    rows = product.call("GET", "cycles/" if seconds == VIDEO_S[0] else "states/", params={"machine": machine["id"]})
-    longest = max((one for one in rows["results"] if one["clip"]), key=span_s)
-    cost = served(product, partial(get, product, longest["clip"]))
+    # A cycle's clip from the short video, and from the long one the first part that the player asks for of all of it.
+    if seconds == VIDEO_S[0]:
+        url = product.call("GET", "cycles/", params={"machine": machine["id"]})["results"][0]["clip"]
+    else:
+        span = f"camera={camera['id']}&from={START_S}&to={START_S + seconds}"
+        page = html.unescape(get(product, f"/sites/{machine['site']}/evidence/?{span}").decode())
+        url = re.findall(r'/api/v1/clip[^"]+', page)[0]
+    cost = served(product, partial(get, product, url))
     with av.open(io.BytesIO(cost.result)) as clip:
         yield paced("a clip's first frame", clip.duration / av.time_base, cost)
-
-
-def span_s(row: dict[str, Any]) -> float:
-    return (datetime.fromisoformat(row["end"]) - datetime.fromisoformat(row["start"])).total_seconds()
 
 
 def logs(product: Product, folder: Path, seconds: int) -> Iterator[str]:
