@@ -62,7 +62,7 @@ def row(feature: str, size: str, cost: Cost, against: str, ratio: str, target: s
 
 
 def beside(feature: str, size: str, cost: Cost, name: str, seconds: float, target: str = "") -> str:
-    return row(feature, size, cost, f"{name}, {seconds:.3g} s", f"{cost.seconds / seconds:,.2f}x the time", target)
+    return row(feature, size, cost, f"{name}, {seconds:.3g} s", f"{cost.seconds / seconds:.3g}x the time", target)
 
 
 def paced(feature: str, length_s: float, cost: Cost, target: str = "") -> str:
