@@ -19,13 +19,16 @@ class Pages(PageNumberPagination):
     max_page_size = 5000
 
 
-class JSONParser(parsers.JSONParser):
+class JSONParser(parsers.BaseParser):
+    """For a subclass of its own JSON parser, the framework would apply Django's limit first, and not `max_bytes`."""
+
+    media_type = "application/json"
     max_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
         if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > self.max_bytes:
             raise exceptions.ParseError(f"The JSON is larger than {self.max_bytes:,} bytes.")
-        return super().parse(stream, media_type, parser_context)
+        return parsers.JSONParser().parse(stream, media_type, parser_context)
 
 
 def columns(serializer: serializers.Serializer) -> list[str]:

@@ -1,5 +1,6 @@
 """Where wearers' time went. A crew's totals are made so that they do not tell what one person did."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -65,6 +66,15 @@ def _seconds(spans: Iterable[Doing]) -> dict[str, float]:
     return seconds
 
 
+def _within(ordered: list[Doing], period: Period) -> list[Doing]:
+    """A stream's activities do not overlap, so only the first and the last can need cutting."""
+    first = bisect_right(ordered, period.start_s, key=lambda one: one.period.end_s)
+    inside = ordered[first : bisect_left(ordered, period.end_s, key=lambda one: one.period.start_s)]
+    for end in (0, -1) if inside else ():
+        inside[end] = Doing(inside[end].stream, inside[end].period.clipped(period), inside[end].name)
+    return inside
+
+
 def _check_length(period: Period) -> None:
     if period.seconds > (MAX_DAYS + 2) * DAY:
         raise ValidationError(f"Wearers' time is given for up to {MAX_DAYS} days at a time.")
@@ -75,7 +85,7 @@ def of_wearer(schedule: Schedule, wearer: Stream, period: Period) -> Spent:
     _check_length(period)
     strains = list(schedule.site.strains.all())
     around = sources.activities(wearer, period.widened(DAY / 2))
-    inside = [Doing(wearer, one.period.clipped(period), one.name) for one in around if one.period.overlaps(period)]
+    inside = _within(around, period)
     spells = [
         Doing(wearer, spell, strain.activity)
         for strain in strains
@@ -93,10 +103,9 @@ def of_crew(schedule: Schedule, crew: Crew, period: Period) -> CrewTotals:
     days: dict[date, dict[Stream, Spent]] = {}
     for wearer in crew.wearers.all():
         spent = of_wearer(schedule, wearer, whole)
-        for one in spent.activities:
-            for day in schedule.dates(one.period):
-                own = days.setdefault(day, {}).setdefault(wearer, Spent(spent.strains))
-                own.activities.append(Doing(wearer, one.period.clipped(schedule.day(day)), one.name))
+        for day in dates:
+            if own := _within(spent.activities, schedule.day(day)):
+                days.setdefault(day, {})[wearer] = Spent(spent.strains, own)
         for one in spent.spells:
             days[schedule.date_of(one.period.start_s)][wearer].spells.append(one)
     shown = sorted(day for day, wearers in days.items() if _hides_each(wearers.values()))

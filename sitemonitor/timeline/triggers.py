@@ -40,7 +40,7 @@ def site_saved(instance: Site, raw: bool, **_: Any) -> None:
         return
     if before.rules != instance.rules:
         for rows in recount.readings_of(instance):
-            stale.readings(rows)
+            stale.readings(rows.exclude(stream__crew__isnull=False))  # No rule bears on a wearer's activities.
     if before.time_zone != instance.time_zone:
         stale.after_zone_change(instance)
         Summary.objects.filter(machine__site=instance).delete()
