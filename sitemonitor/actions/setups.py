@@ -17,7 +17,7 @@ from sitemonitor.models import Machine, Material, Membership, Role, Setup, Summa
 from sitemonitor.models.machines import BEGINNING
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries
-from sitemonitor.timeline.recount import Backlog
+from sitemonitor.timeline.recount import IN_REQUEST_S, Backlog
 
 FIELDS = ["bucket_m3", "fill", "material", "target_m3", "target_loads"]
 # What changes as one: a material goes with its numbers.
@@ -105,7 +105,7 @@ def calibration(machine: Machine, first: date, last: date, measure: str, measure
         raise ValidationError("The fill changed within these days. Choose days with one fill.")
     period = schedule.days_from(first, last)
     # Either way the figures were made with another fill than the one that would be scaled.
-    if Backlog(machine.site, period).exists():
+    if not Backlog(machine.site, period).work(IN_REQUEST_S):
         raise Conflict("These days are being recounted. Try again when that is done.")
     if Summary.objects.filter(queries.dated("start", [machine], period), level=Summary.Level.LATEST).exists():
         raise Conflict("Some of these days are signed off, and a later count differs. Reopen them first.")

@@ -32,7 +32,9 @@ def close(user: Any, site: Site, first: date, last: date, note: str = "") -> Sig
     # Where a file ends is not known until it is read.
     reach = {"start__gte": period.widened(MAX_DURATION_S).start, "start__lt": period.end}
     reading = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE, **reach)
-    if reading.exists() or period.shared_s(recount.awaited(site)) or recount.Backlog(site, period).exists():
+    # Live cameras leave a little to recount at any moment, so that is done here and not waited for.
+    backlog = recount.Backlog(site, period)
+    if reading.exists() or period.shared_s(recount.awaited(site)) or not backlog.work(recount.IN_REQUEST_S):
         raise Conflict("Its figures are still being counted. Try again when that is done.")
     if queries.unassigned(site, period).filter(cycle__kind=Cycle.Kind.COUNTED).exists():
         raise Conflict("Some of its cycles belong to no machine yet. Name their tracks under Review first.")

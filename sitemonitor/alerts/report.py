@@ -46,7 +46,7 @@ def _text(site: Site, day: date) -> str | None:
         "stops": queries.longest_stops(schedule, machines, period, MAX_STOPS),
         "alerts": site.alerts.filter(start__lt=period.end, end__gte=period.start).order_by("start")[:MAX_ALERTS],
         "unassigned": queries.unassigned(site, period).exists(),
-        "counting": recount.is_under_way(site),
+        "counting": bool(period.shared_s(recount.changing(schedule))),
         "url": url and f"{url}?day={day}",
     }
     with timezone.override(site.zone):

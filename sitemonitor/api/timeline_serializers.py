@@ -12,7 +12,7 @@ from sitemonitor.api.fields import Moment, Visible
 from sitemonitor.kpis.figures import Figures
 from sitemonitor.models import Correction, Cycle, Load, Machine, State, Stop, Track
 from sitemonitor.models.timeline import Observed
-from sitemonitor.periods import ALWAYS, Period
+from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import recount
 
@@ -111,7 +111,7 @@ class KpiSerializer(serializers.Serializer):
     def get_status(self, row: Figures) -> Literal["open", "counting", "signed_off"]:
         site = cast(Machine, row.machine).site
         if site.pk not in self._sites:
-            self._sites[site.pk] = Schedule(site), [ALWAYS] if recount.is_under_way(site) else recount.awaited(site)
+            self._sites[site.pk] = (schedule := Schedule(site)), recount.changing(schedule)
         schedule, changing = self._sites[site.pk]
         counting = any(span.overlaps(row.period) for span in changing)
         return "signed_off" if schedule.is_signed_off(row.period) else "counting" if counting else "open"

@@ -140,8 +140,8 @@ class Cycle(Observed):
 
     @property
     def found_abnormal(self) -> bool:
-        """Only a cycle that the decoder took for abnormal has no confidence of its own."""
-        return self.source in RECOGNIZED and self.confidence is None
+        """Only such a one has neither a decoder's confidence nor a recognizer's dig."""
+        return self.source in RECOGNIZED and self.confidence is None and self.dig_s is None
 
 
 class Load(Observed):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 from django.db.models.functions import Least
 
 from recognition.video.reader import MAX_DURATION_S
@@ -42,7 +42,7 @@ def stops(schedule: Schedule, machines: Iterable[Machine], period: Period) -> Qu
 
 def to_review(machines: Iterable[Machine], period: Period) -> QuerySet[Cycle]:
     unchecked = cycles(machines, period).filter(kind=Cycle.Kind.COUNTED, source__in=RECOGNIZED, reviewed=False)
-    return unchecked.order_by("confidence", "dump_at", "pk")
+    return unchecked.order_by(F("confidence").asc(nulls_first=True), "dump_at", "pk")
 
 
 def unassigned(site: Site, period: Period) -> QuerySet[Track]:

@@ -1,9 +1,10 @@
 """Works off what `stale` marked, in small steps that are safe to repeat and to run side by side."""
 
 import time
+from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, Min, QuerySet
 
 from sitemonitor import tasks
 from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
@@ -40,6 +41,16 @@ class Backlog:
 
     def exists(self) -> bool:
         return any(rows.exists() for rows in (self.recordings, *self.readings, self.logs, self.days))
+
+    def spans(self, schedule: Schedule) -> Iterator[Period]:
+        """They cover all the time that it may change."""
+        for rows in (self.recordings, *self.readings, self.logs):
+            start, end = rows.aggregate(Min("start"), Max("end")).values()
+            if start:
+                yield Period.of(start, end).widened(stale.CONTEXT_S + HOUR)
+        first, last = self.days.aggregate(Min("day"), Max("day")).values()
+        if first:
+            yield schedule.days_from(first, last)
 
     def work(self, seconds: float) -> bool:
         """Whether nothing is left."""
@@ -126,8 +137,18 @@ def soon(site: Site, first: Period = ALWAYS) -> None:
 
 
 def is_under_way(site: Site) -> bool:
+    return _reads_files(site) or Backlog(site).exists()
+
+
+def changing(schedule: Schedule) -> list[Period]:
+    """The time whose figures are about to change. Where a file ends is not known until it is read."""
+    site = schedule.site
+    return [ALWAYS] if _reads_files(site) else [*awaited(site), *Backlog(site).spans(schedule)]
+
+
+def _reads_files(site: Site) -> bool:
     recordings = Recording.objects.filter(camera__site=site, status__in=Recording.ACTIVE)
-    return recordings.exists() or _logs(site).filter(pushed_on=None).exists() or Backlog(site).exists()
+    return recordings.exists() or _logs(site).filter(pushed_on=None).exists()
 
 
 def _logs(site: Site) -> QuerySet[Log]:

@@ -54,6 +54,11 @@ def _sensors(stream: Stream, hour: Period, rules: Rules) -> tuple[Work, Details]
     model, problem = recognizers.choose(stream, list(raw.channels))
     context = _context(hour, rules)
     activities = model(raw, context.start_s, context.end_s) if model else []
+    if model and not activities:
+        try:
+            model.check(raw)
+        except BadInput as error:
+            problem = f"No activities can be recognized: {error}"
     details = {"activities": _within(activities, hour), "faults": _faults(found, hour), "problem": problem}
     named = f"{model.method}:{model.fingerprint}" if model else ""
     if stream.is_personal:

@@ -17,7 +17,7 @@ from sitemonitor.errors import Conflict
 from sitemonitor.models import Reading
 from sitemonitor.models.streams import CHUNK_S, Log, LogChunk, Stream
 from sitemonitor.periods import ALWAYS, moment
-from sitemonitor.timeline import samples
+from sitemonitor.timeline import samples, stale
 from tests.product.helpers import (
     DAY,
     JOINT_CHANNELS,
@@ -274,3 +274,25 @@ def test_the_mapping_page_reads_only_what_was_chosen_and_remembers_it(admin_clie
     read_logs()
     assert Log.objects.get().channels.keys() == {*HEADERS, "oil_temp"}
     assert form_for(joints.between(0, 50))[1] == chosen
+
+
+def test_a_batch_may_be_larger_than_other_requests(api, stream):
+    batch = {"time": [T0 + n / 50 for n in range(100_000)], "slew": [n / 7 for n in range(100_000)]}
+    assert len(json.dumps(batch)) > 3e6 and push(api, stream.pk, batch).json()["samples"] == 100_000
+
+
+def test_a_streams_clock_correction_reaches_the_day_after_a_signed_off_one(api, admin_user, site, stream, joints):
+    push(api, stream.pk, as_batch(joints.between(0, 9)))
+    read_logs()
+    sign_offs.close(admin_user, site, moment(T0).date(), moment(T0).date())
+    api.change("streams", stream, clock_offset_s=40)
+    push(api, stream.pk, as_batch(joints.between(0, 9), at("2025-03-04T08:00")))
+    assert [log.clock_offset_s for log in Log.objects.order_by("pushed_on")] == [0, 40]
+
+
+def test_a_running_day_holds_up_neither_the_status_nor_the_sign_off_of_those_before(api, admin_user, site, machine):
+    day = moment(T0).date()
+    stale.days([(machine.pk, day + timedelta(1))])
+    rows = api.rows("kpis", by="day", **DAY | {"to": "2025-03-05"})
+    assert [row["status"] for row in rows] == ["open", "counting"]
+    assert sign_offs.close(admin_user, site, day, day).covers(day)
