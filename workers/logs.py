@@ -12,6 +12,7 @@ from django.utils import timezone
 from recognition.errors import BadInput
 from recognition.logs import reader
 from recognition.logs.channels import unit_of
+from recognition.sensors.decoder import can_decode
 from sitemonitor import storage
 from sitemonitor.actions import logs
 from sitemonitor.models import Recording
@@ -27,6 +28,10 @@ from workers.tickets import update
 Status = Log.Status
 MAX_CHUNKS = 45_000  # two months
 MAX_LABELS = 50_000
+NO_JOINTS = (
+    "No column is known as the stick's or the bucket's length or angle. To count cycles, say which columns those are, "
+    "or teach the stream."
+)
 READ = 0.9  # the progress at which the file is stored, and counting is left
 # After pushes are counted, the next count waits this many times as long as that took, within these seconds.
 REST, REST_S = 20, (3, 20)
@@ -76,8 +81,11 @@ def _read(log: Log) -> None:
         read = _as_mapped(log, path)
     origin_s = logs.origin_s(read, log.started_at)
     logs.check_times(read.signals.shifted(origin_s), MAX_CHUNKS)
-    if stream.is_personal and (problem := recognizers.choose(stream, list(read.signals.channels))[1]):
+    model, problem = recognizers.choose(stream, names := list(read.signals.channels))
+    if stream.is_personal and problem:
         raise BadInput(problem)
+    if not (model or can_decode(names) or "fuel_rate" in names):
+        read = replace(read, warnings=[*read.warnings, NO_JOINTS])
     if len(read.labels) > MAX_LABELS:
         warning = f"Its activity changes more than {MAX_LABELS:,} times, so its labels were left out."
         read = replace(read, labels=[], warnings=[*read.warnings, warning])

@@ -127,7 +127,7 @@ class MappingForm(forms.Form):
             own = {own: f"Its own channel: {own}" for own in [_own_name(header)] if own not in names}
             unit = before.get("units", {}).get(name) if name in known else None
             stated = channels.unit_of(header, name)
-            if not name and stated in channels.SECONDS:  # "Boom Ms" is no time
+            if name != "time" and stated in channels.SECONDS:  # "Boom Ms" is no time
                 stated = ""
             self.fields[f"channel{number}"] = forms.ChoiceField(
                 choices=list((names | own).items()),

@@ -11,6 +11,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from recognition.runtime import SHIPPED
+from recognition.signals import Signals
 from recognition.simulation.wearers import wearer_log
 from sitemonitor.actions import wearers
 from sitemonitor.models import ModelSet, Role
@@ -136,3 +137,16 @@ def test_export_has_all_and_erasure_leaves_nothing(api, admin_user, site, crew):
     assert held() == before and not ModelSet.active(site).pk and not site.model_sets.get().comparison
     assert not any(default_storage.exists(stored.name) for stored in (log.file, taught.recognizer))
     assert seconds(totals(api, "wearers", other))
+
+
+def test_a_wearer_whose_gyroscope_is_dead_is_told_so(api, admin_client, site, crew):
+    signals = worn().signals
+    dead = Signals(signals.time, {name: v * (name[-3:-1] != "_g") for name, v in signals.channels.items()})
+    log = api.upload(wearers.add(crew), as_csv(dead, T0))
+    assert "No activities can be recognized" in admin_client.get(f"/sites/{site.pk}/logs/{log['id']}/").text
+
+
+def test_a_threshold_does_not_have_wearers_read_again(api, site, crew):
+    did(wearer := wearers.add(crew), ("lifting", 0, 60))
+    assert api.change("sites", site, idle_s=20).status_code == 200
+    assert wearer.readings.get().version == 0

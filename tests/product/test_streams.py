@@ -185,6 +185,14 @@ def test_an_upload_needs_its_start_counts_once_and_is_remembered(api, machine, s
     assert all(100 < dump < 400 for dump in dumps(api, machine)) and not stored.storage.exists(stored.name)
 
 
+def test_a_log_with_nothing_to_count_from_says_so(api, stream, joints):
+    log = api.upload(stream, as_csv(joints.between(0, 9), T0, HEADERS))
+    assert log["status"] == "done" and "say which columns" in log["warnings"][-1]
+    api.send(f"logs/{log['id']}/analyze", columns=HEADERS)
+    read_logs()
+    assert Log.objects.get().warnings == []
+
+
 def test_a_file_that_is_no_log_fails_with_its_name(api, stream):
     log = api.upload(stream, SimpleUploadedFile("photo.jpg", b"\xff\xd8\xff\0" * 99))
     assert log["status"] == "failed" and log["error"].startswith("photo.jpg: ")
@@ -261,6 +269,7 @@ def test_the_mapping_page_reads_only_what_was_chosen_and_remembers_it(admin_clie
 
     path, guessed = form_for(joints)
     assert (guessed["channel0"], guessed["channel5"]) == ("time", "engine_rpm")
+    assert guessed["unit2"] == ""  # "Boom Ms" is not in milliseconds
     chosen = guessed | {f"channel{n}": name for n, name in enumerate([*HEADERS, "", "oil_temp"], 1)}
     chosen |= {"unit1": "rad", "unit2": "mm", "unit3": "mm", "unit4": "mm", "unit6": "°C"}
     for wrong, said in (
