@@ -136,7 +136,7 @@ def test_on_s3_an_upload_counts_and_a_camera_moves_on_when_its_worker_is_killed(
         assert product.finished(product.upload(camera, video[0].read_bytes()))["status"] == "done"
         counting.terminate()
         counting.wait()
-        [before] = eventually(recordings)
+        [before] = eventually(lambda: [row for row in recordings() if row["end"] != row["start"]])
         first.kill()
         killed_s, second = time.time(), worker("second", "--live")
         cycles = product.call("GET", "cycles/?to=2025-03-04")["results"]
