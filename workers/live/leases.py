@@ -30,7 +30,7 @@ LEASE_S, RENEW_S = 15, 3
 TAKE_EVERY_S = 0.5
 STOP_WITHIN_S = 15
 RECOUNT_S = 5
-M_ARENA_MAX = -8
+M_ARENA_MAX, TRIM_EVERY_S = -8, 5
 logger = logging.getLogger(__name__)
 
 
@@ -139,10 +139,17 @@ def _spare(own: int) -> QuerySet[Lease]:
     return Lease.objects.filter(holder__in=[load["holder"] for load in loads[:1]])
 
 
+def _keep_heap_small(stopping: threading.Event) -> None:
+    """glibc would give each thread a heap of its own, and keep every hole that a picture has left in one."""
+    with contextlib.suppress(AttributeError):  # another C library
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_ARENA_MAX, 1)
+        while not stopping.wait(TRIM_EVERY_S):
+            libc.malloc_trim(0)
+
+
 def hold(most: float, stopping: threading.Event) -> None:
     cv2.setNumThreads(1)
-    # Otherwise glibc gives threads heaps of their own, and each keeps the most that it has ever held.
-    with contextlib.suppress(AttributeError):
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    threading.Thread(target=_keep_heap_small, args=[stopping], daemon=True).start()
     status.keep_beating("cameras")
     Holder(most).run(stopping)
