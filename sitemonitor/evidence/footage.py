@@ -17,7 +17,7 @@ from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries
 
 # A page plays longer evidence as parts of about this length, so that the first is soon ready.
-PART_S = 45.0
+PART_S = 15.0
 SHORTEST_PART_S = 0.5
 REMOVED = "its video has been removed"
 

@@ -187,7 +187,9 @@ def test_evidence_across_two_files_plays_both_and_each_moment_once(admin_client,
     for start, end in ((0, 100), (90, 200)):
         film(camera, T0 + start, scene()[0].between(start, end).shifted(-start))
     page = admin_client.get(f"/sites/{site.pk}/evidence/", {"machine": machine.pk, "from": T0 + 80, "to": T0 + 120})
-    assert [part.period for part, _ in page.context["parts"]] == [Period(T0 + 80, T0 + 100), Period(T0 + 100, T0 + 120)]
+    assert [part.period for part, _ in page.context["parts"]] == Period(T0 + 80, T0 + 120).cut(
+        T0 + s for s in (90, 100, 110)
+    )
 
 
 def test_a_clip_joins_the_files_that_its_span_lies_in(api, camera, with_video):
