@@ -72,11 +72,8 @@ def work_from(activities: Sequence[Activity], start: float, end: float, idle_s: 
             dig = one
         elif meant.phase == "dump" and dig:
             if start <= dump_s < end and one.start_s - dig.end_s <= LONGEST_CARRY_S:
-                work.cycles.append(
-                    Cycle(
-                        dig.start_s, one.end_s, dump_s, dig_s=dig.end_s - dig.start_s, dumping_s=one.end_s - one.start_s
-                    )
-                )
+                dig_s, dumping_s = dig.end_s - dig.start_s, one.end_s - one.start_s
+                work.cycles.append(Cycle(dig.start_s, one.end_s, dump_s, None, dig_s, dumping_s=dumping_s))
             dig = None
         state = "working" if meant.state == "idle" and one.end_s - one.start_s < idle_s else meant.state
         first, last = (min(max(moment, now), end) for moment in (one.start_s, one.end_s))

@@ -1,6 +1,7 @@
 """What one track yields and what is stored: named channels over time."""
 
 import io
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -41,13 +42,17 @@ class Signals:
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, time=self.time, **self.channels)
+        # As `np.savez_compressed` does, which would take a channel named "file" for its own argument.
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, values in {"time": self.time, **self.channels}.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, values, allow_pickle=False)
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Signals":
         with np.load(io.BytesIO(data), allow_pickle=False) as stored:
-            return cls(stored["time"], {name: stored[name] for name in stored if name != "time"})
+            return cls(stored["time"], {name: stored[f"{name}.npy"] for name in stored if name != "time"})
 
     @classmethod
     def from_rows(cls, rows: Sequence[Mapping[str, float]]) -> "Signals":

@@ -22,7 +22,7 @@ class Cycle(Span):
     """One bucket moved, from the start of its dig to the end of its dump."""
 
     dump_s: float
-    confidence: float = 1.0
+    confidence: float | None = 1.0  # None for a cycle made of activities, where nothing measures it
     # Seconds per phase, idle left out; the return is the empty swing that led to this dig. None where not seen.
     dig_s: float | None = None
     swing_s: float | None = None

@@ -58,7 +58,7 @@ def score_events(report: Report, true: Mapping[str, Any], work: Work, blind: Spa
         return verdicts
 
     verdicts = tally("cycles", true["dumps_s"], [cycle.dump_s for cycle in work.cycles])
-    report.confidences += [(work.cycles[j].confidence, real) for j, real in verdicts.items()]
+    report.confidences += [(work.cycles[j].confidence or 0, real) for j, real in verdicts.items()]
     if "abnormal_s" in true:
         tally("abnormal", true["abnormal_s"], [(span.start_s + span.end_s) / 2 for span in work.abnormal])
     if "loads" in true:  # right with the same passes and the same last one

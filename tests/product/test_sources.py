@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognition.activities import Activity, work_from
 from recognition.cycles import results
 from recognition.signals import Signals
 from sitemonitor.models.streams import Log
 from sitemonitor.periods import Period, union
 from sitemonitor.timeline import sources
-from sitemonitor.timeline.merging import Rank, Witness, accounts, merge
+from sitemonitor.timeline.day import cycle_row
+from sitemonitor.timeline.merging import Rank, Witness, accounts, found_in, merge
 from tests.product.helpers import SCENE_S, T0, as_csv, film, iso, logged, make_stream, only, read_logs, scene, settle
 
 SENSOR = Witness(Rank.JOINTS, stream_id=1, source="sensor")
@@ -63,6 +65,13 @@ def test_while_a_joint_is_missing_the_camera_counts(api, machine, filmed):
         "sensor" if dump < 250 else "camera" for dump in scene()[1]["dumps_s"]
     ]
     assert production(api, machine) == before
+
+
+def test_a_cycle_made_of_activities_claims_no_confidence_and_is_not_taken_for_abnormal():
+    made = work_from([Activity(0, 8, "digging"), Activity(8, 12, "dumping")], 0, 20, 10)
+    made.abnormal.append(results.Span(14, 18))
+    rows = [cycle_row(one) for one in found_in(made, ENGINE)]
+    assert [(row.confidence, row.found_abnormal) for row in rows] == [(None, False), (None, True)]
 
 
 def test_disagreements():

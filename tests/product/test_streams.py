@@ -305,3 +305,10 @@ def test_a_running_day_holds_up_neither_the_status_nor_the_sign_off_of_those_bef
     rows = api.rows("kpis", by="day", **DAY | {"to": "2025-03-05"})
     assert [row["status"] for row in rows] == ["open", "counting"]
     assert sign_offs.close(admin_user, site, day, day).covers(day)
+
+
+def test_a_channel_may_have_any_name(api, machine):
+    sent = {"file": [1.0], "allow_pickle": [2.0], "x": [3.0], "x.npy": [4.0]}
+    stream = make_stream(machine, channels=sent)
+    push(api, stream.pk, {"time": [T0], **sent})
+    assert {name: values.tolist() for name, values in samples.between(stream, ALWAYS).channels.items()} == sent
