@@ -11,8 +11,7 @@ from frontend.chart_style import Figure
 from frontend.formats import duration, evidence_url
 from recognition.logs.channels import KNOWN, describe
 from recognition.signals import MAX_GAP_S, Signals
-from sitemonitor.models import Machine, Site
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Machine, Site, Stream
 from sitemonitor.periods import Period
 from sitemonitor.timeline import samples, sources
 

@@ -7,8 +7,7 @@ from django.utils import timezone
 
 from sitemonitor import tasks
 from sitemonitor.actions import logs
-from sitemonitor.models import Job, Recording, Site
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Job, Lease, Recording, Site
 from sitemonitor.timeline.recount import Backlog
 
 SILENT_FOR = timedelta(minutes=3)

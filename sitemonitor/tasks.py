@@ -7,11 +7,7 @@ from django.db import transaction
 # Teaching has a queue and a worker of its own, so that no recording waits for a training.
 COUNTING_QUEUE, TEACHING_QUEUE = "celery", "teaching"
 
-app = Celery(
-    "sitemonitor",
-    broker=settings.BROKER_URL,
-    include=["workers.tasks", "workers.sensors_tasks", "workers.live_tasks", "workers.operations_tasks"],
-)
+app = Celery("sitemonitor", broker=settings.BROKER_URL, include=["workers.tasks", "workers.heartbeat"])
 app.conf.update(task_ignore_result=True, worker_prefetch_multiplier=1, worker_enable_remote_control=False)
 # Without this a busy worker reserves the next task, while another stands idle.
 app.conf.task_acks_late = True

@@ -9,8 +9,7 @@ from recognition.video import reader, watch
 from recognition.video.sightings import Eyes
 from recognition.video.view import NOTHING_FOUND
 from sitemonitor.evidence import footage
-from sitemonitor.models import ModelSet, Recording, Zone
-from sitemonitor.models.portions import Portion
+from sitemonitor.models import ModelSet, Portion, Recording, Zone
 from sitemonitor.periods import moment
 from sitemonitor.teaching import model_sets
 from sitemonitor.timeline import tracks

@@ -15,9 +15,8 @@ from recognition.logs.channels import unit_of
 from recognition.sensors.decoder import can_decode
 from sitemonitor import storage
 from sitemonitor.actions import logs
-from sitemonitor.models import Recording
+from sitemonitor.models import Label, Log, LogChunk, Recording, Stream
 from sitemonitor.models.crews import MAX_ACTIVITY_CHARS
-from sitemonitor.models.streams import Label, Log, LogChunk, Stream
 from sitemonitor.periods import moment
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import aligning, samples, stale

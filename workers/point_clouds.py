@@ -9,7 +9,7 @@ from recognition.lidar.sequence import open_sequence
 from recognition.reports import clock
 from sitemonitor import storage
 from sitemonitor.evidence import footage
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Log
 
 PART_S = 300.0
 MAX_WARNINGS = 12

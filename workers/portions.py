@@ -17,8 +17,7 @@ from recognition.video import seams, watch
 from recognition.video.watch import PIECE_S, Piece
 from sitemonitor import tasks
 from sitemonitor.evidence import footage
-from sitemonitor.models import Recording, Zone
-from sitemonitor.models.portions import Portion, PortionPiece
+from sitemonitor.models import Portion, PortionPiece, Recording, Zone
 from sitemonitor.periods import Period
 from sitemonitor.teaching import model_sets
 

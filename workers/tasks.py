@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable
 
 from sitemonitor.actions import demo
+from sitemonitor.intake import folders
 from sitemonitor.models import Job, Site
 from sitemonitor.tasks import app, queue
 from sitemonitor.timeline.recount import Backlog
-from workers import analysis, portions
+from workers import analysis, logs, portions
 from workers.teaching import comparing, picking, running, training
 
 SLICE_S = 20.0
@@ -33,6 +34,16 @@ def share(recording_id: int, duration_s: int, offered_until_s: int) -> None:
 @app.task(name="read_portion")
 def read_portion(portion_id: int, duration_s: int) -> None:
     portions.work_on(portion_id, duration_s, SLICE_S)
+
+
+@app.task(name="take_file")
+def take_file(found_id: int, attempts: int) -> None:
+    folders.take_found(found_id, attempts)
+
+
+@app.task(name="read_log")
+def read_log(log_id: int, ticket: int) -> None:
+    logs.work_on(log_id, ticket, SLICE_S)
 
 
 @app.task(name="recount")

@@ -11,9 +11,8 @@ from django.utils import timezone
 
 from recognition.errors import BadInput
 from sitemonitor import storage, tasks
-from sitemonitor.models import Recording
+from sitemonitor.models import Log, Recording
 from sitemonitor.models.base import JobStatus as Status
-from sitemonitor.models.streams import Log
 
 Row = TypeVar("Row", Recording, Log)
 # Tries in a row that stored nothing, before a file is given up.

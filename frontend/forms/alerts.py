@@ -5,7 +5,7 @@ from django import forms
 from django.core.validators import EmailValidator
 
 from sitemonitor.alerts import outbox, webhook
-from sitemonitor.models.alerts import AlertRules
+from sitemonitor.models import AlertRules
 
 MAX_RECIPIENTS = 30
 

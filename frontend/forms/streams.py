@@ -10,9 +10,9 @@ from frontend.forms.fields import EpochSeconds, LocalTime
 from recognition.logs import channels
 from recognition.logs.reader import Preview
 from sitemonitor.actions import logs, streams
-from sitemonitor.models import Recording
-from sitemonitor.models.crews import MAX_ACTIVITY_CHARS, Crew, Strain
-from sitemonitor.models.streams import Log, Stream, clock_correction
+from sitemonitor.models import Crew, Log, Recording, Strain, Stream
+from sitemonitor.models.crews import MAX_ACTIVITY_CHARS
+from sitemonitor.models.streams import clock_correction
 from sitemonitor.periods import HOUR, Period
 
 LONGEST_TRACE_S = HOUR

@@ -2,8 +2,7 @@ from typing import Any
 
 from django import template
 
-from sitemonitor.models import Site
-from sitemonitor.models.alerts import Alert
+from sitemonitor.models import Alert, Site
 
 register = template.Library()
 SHOWN = 2

@@ -11,8 +11,8 @@ from frontend.templatetags.alert_banner import ongoing_alerts
 from frontend.views.base import Page, posted, site_view, submitted
 from frontend.views.dashboards import paged
 from sitemonitor.alerts import outbox
-from sitemonitor.models import Role
-from sitemonitor.models.alerts import Alert, AlertRules, new_secret
+from sitemonitor.models import Alert, AlertRules, Role
+from sitemonitor.models.alerts import new_secret
 from sitemonitor.periods import DAY, Period
 
 MESSAGES_SHOWN = 20

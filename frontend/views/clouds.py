@@ -15,8 +15,7 @@ from recognition.lidar.picture import cloud_picture
 from recognition.lidar.sequence import open_sequence
 from sitemonitor import storage
 from sitemonitor.evidence import stills
-from sitemonitor.models import Role
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Role, Stream
 from sitemonitor.periods import Period, moment
 from sitemonitor.teaching import frames
 from sitemonitor.timeline import samples

@@ -16,8 +16,7 @@ from sitemonitor.actions import setups, wearers
 from sitemonitor.api.crew_views import exported
 from sitemonitor.api.fields import visible
 from sitemonitor.kpis import crews
-from sitemonitor.models import ModelSet, Role
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, ModelSet, Role, Stream
 from sitemonitor.periods import hull
 from sitemonitor.teaching import recognizers
 

@@ -14,8 +14,7 @@ from frontend.views.dashboards import paged
 from sitemonitor.actions import recordings
 from sitemonitor.evidence import stills
 from sitemonitor.intake import starts
-from sitemonitor.models import Recording, Role, Track
-from sitemonitor.models.intake import FoundFile
+from sitemonitor.models import FoundFile, Recording, Role, Track
 
 
 def _own(page: Page, pk: int) -> Recording:

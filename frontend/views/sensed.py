@@ -7,8 +7,7 @@ from frontend.formats import evidence_url
 from frontend.forms.streams import LONGEST_TRACE_S
 from frontend.views import clouds
 from frontend.views.base import Page
-from sitemonitor.models import Machine, State
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Machine, State, Stream
 from sitemonitor.periods import Period, union
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import queries, samples, sources

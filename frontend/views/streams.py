@@ -16,8 +16,7 @@ from recognition.logs import reader
 from sitemonitor import access, storage
 from sitemonitor.actions import logs, setups, streams
 from sitemonitor.api.fields import visible
-from sitemonitor.models import Role
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Role, Stream
 from sitemonitor.periods import Period
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import sources

@@ -20,8 +20,7 @@ from frontend.views.review import playable
 from frontend.views.teaching import asked_of, models_of
 from sitemonitor import access
 from sitemonitor.evidence import footage
-from sitemonitor.models import Role, Site
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Role, Site, Stream
 from sitemonitor.periods import Period
 from sitemonitor.teaching import jobs, labels, model_sets, recognizers
 from sitemonitor.teaching.split import MIN_FRAMES

@@ -6,9 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Correction, Cycle, Machine, Source, State, Track
+from sitemonitor.models import Correction, Cycle, Machine, Source, State, Stream, Track
 from sitemonitor.models.corrections import MAX_TALLY_S
-from sitemonitor.models.streams import Stream
 from sitemonitor.periods import Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries, recount, samples, stale

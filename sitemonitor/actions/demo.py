@@ -14,8 +14,7 @@ from recognition.simulation.scenes import demo_scene
 from sitemonitor import tasks
 from sitemonitor.actions import recordings, setups
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Cycle, Load, Recording, Site, State, Stop
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Cycle, Load, Log, Recording, Site, State, Stop
 
 DEMO = json.loads((files("fixtures") / "demo.json").read_text())
 START = time.fromisoformat(DEMO["start"])

@@ -18,8 +18,8 @@ from recognition.signals import Signals
 from sitemonitor import tasks
 from sitemonitor.actions import sign_offs
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Cycle, Recording
-from sitemonitor.models.streams import CHUNK_S, Log, Stream
+from sitemonitor.models import Cycle, Log, Recording, Stream
+from sitemonitor.models.streams import CHUNK_S
 from sitemonitor.periods import ALWAYS, DAY, EARLIEST, LATEST
 from sitemonitor.timeline import aligning, recount, stale
 

@@ -19,9 +19,8 @@ from sitemonitor import tasks
 from sitemonitor.actions import sign_offs
 from sitemonitor.errors import Conflict
 from sitemonitor.evidence import retention
-from sitemonitor.models import Camera, Chunk, Cycle, Recording
+from sitemonitor.models import Camera, Chunk, Cycle, Portion, Recording
 from sitemonitor.models.footage import stored_name
-from sitemonitor.models.portions import Portion
 from sitemonitor.timeline import recount, stale
 
 Status = Recording.Status

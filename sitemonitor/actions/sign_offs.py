@@ -11,8 +11,7 @@ from recognition.video.reader import MAX_DURATION_S
 from sitemonitor.errors import Conflict
 from sitemonitor.kpis import figures
 from sitemonitor.kpis.totals import Totals
-from sitemonitor.models import Cycle, Recording, SignOff, Site, Summary
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Cycle, Log, Recording, SignOff, Site, Summary
 from sitemonitor.periods import Period, hull
 from sitemonitor.schedule import NamedPeriod, Schedule
 from sitemonitor.timeline import queries, recount, stale

@@ -17,7 +17,7 @@ from recognition.logs import reader
 from recognition.signals import Signals
 from sitemonitor.actions import logs, sign_offs
 from sitemonitor.errors import refusing
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Stream
 from sitemonitor.periods import DAY, Period, hull, moment
 from sitemonitor.timeline import samples
 

@@ -12,9 +12,7 @@ import polars as pl
 from django.db import connection, transaction
 
 from sitemonitor import storage, tables
-from sitemonitor.models import Job, ModelSet
-from sitemonitor.models.crews import Crew
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Crew, Job, Log, ModelSet, Stream
 from sitemonitor.periods import ALWAYS
 from sitemonitor.teaching import jobs, labels, model_sets
 from sitemonitor.timeline import sources

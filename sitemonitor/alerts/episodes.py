@@ -4,8 +4,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from sitemonitor.alerts import findings, outbox
-from sitemonitor.models import Site
-from sitemonitor.models.alerts import Alert, AlertRules
+from sitemonitor.models import Alert, AlertRules, Site
 from sitemonitor.operations.locks import alone
 
 

@@ -9,9 +9,7 @@ from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
 from sitemonitor.kpis import figures, plan
-from sitemonitor.models import Cycle, Machine, State
-from sitemonitor.models.alerts import Alert, AlertRules
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Alert, AlertRules, Cycle, Lease, Machine, State
 from sitemonitor.models.timeline import PLANNED
 from sitemonitor.operations import status
 from sitemonitor.periods import DAY, HOUR, Period, hull, union

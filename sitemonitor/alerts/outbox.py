@@ -17,8 +17,7 @@ from django.utils import timezone
 from sitemonitor.alerts import webhook
 from sitemonitor.api.alert_serializers import AlertSerializer
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Site
-from sitemonitor.models.alerts import Alert, AlertRules, Message
+from sitemonitor.models import Alert, AlertRules, Message, Site
 
 Channel = Message.Channel
 # After each failure. In all, about a day.

@@ -7,8 +7,7 @@ from django.utils import timezone
 
 from sitemonitor.alerts import outbox
 from sitemonitor.kpis import figures, plan
-from sitemonitor.models import Site
-from sitemonitor.models.alerts import AlertRules, Message
+from sitemonitor.models import AlertRules, Message, Site
 from sitemonitor.schedule import ONE_DAY, Schedule
 from sitemonitor.timeline import queries, recount
 from sitemonitor.units import UNITS

@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from sitemonitor.models.alerts import Alert
+from sitemonitor.models import Alert
 
 
 class AlertSerializer(serializers.ModelSerializer):

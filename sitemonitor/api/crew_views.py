@@ -19,9 +19,7 @@ from sitemonitor.api.listing import by_id
 from sitemonitor.api.setup_serializers import Checked
 from sitemonitor.api.setup_views import Editable
 from sitemonitor.kpis import crews
-from sitemonitor.models import Role
-from sitemonitor.models.crews import Crew, Strain
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Crew, Role, Strain, Stream
 from sitemonitor.schedule import Schedule
 
 

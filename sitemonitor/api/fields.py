@@ -9,11 +9,23 @@ from django.utils.dateparse import parse_datetime
 from rest_framework import serializers
 
 from sitemonitor import access
-from sitemonitor.models import Camera, Correction, Machine, Material, Recording, SignOff, Site, Track, Zone
+from sitemonitor.models import (
+    Camera,
+    Correction,
+    Crew,
+    Log,
+    Machine,
+    Material,
+    Recording,
+    SignOff,
+    Site,
+    Strain,
+    Stream,
+    Track,
+    Upload,
+    Zone,
+)
 from sitemonitor.models.base import plausible
-from sitemonitor.models.crews import Crew, Strain
-from sitemonitor.models.intake import Upload
-from sitemonitor.models.streams import Log, Stream
 
 PATH_TO_SITE: dict[type[Model], str] = {
     Site: "pk",

@@ -11,8 +11,7 @@ from sitemonitor.actions import setups
 from sitemonitor.addresses import Address
 from sitemonitor.api.fields import Moment, Visible, site_of
 from sitemonitor.intake import starts
-from sitemonitor.models import Camera, Machine, Material, Recording, Setup, SignOff, Site, Track, Zone
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Camera, Lease, Machine, Material, Recording, Setup, SignOff, Site, Track, Zone
 from sitemonitor.models.sites import THRESHOLDS
 
 

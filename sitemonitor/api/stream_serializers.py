@@ -5,8 +5,7 @@ from rest_framework import serializers
 
 from sitemonitor.actions import streams
 from sitemonitor.api.fields import Moment, Visible
-from sitemonitor.models import Machine, Recording
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Machine, Recording, Stream
 
 
 @extend_schema_field({"oneOf": [{"type": "object"}, {"type": "array", "items": {}}]})

@@ -20,8 +20,7 @@ from sitemonitor.api.listing import Listed, by_id
 from sitemonitor.api.plumbing import JSONParser
 from sitemonitor.api.scope import Between, ScopeQuery, bounds, parse, scopes
 from sitemonitor.api.setup_views import Editable, OwnRows
-from sitemonitor.models import Role, Site
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Role, Site, Stream
 from sitemonitor.periods import DAY, HOUR, Period
 from sitemonitor.timeline import samples, sources
 

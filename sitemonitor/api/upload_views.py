@@ -14,8 +14,7 @@ from sitemonitor.api.scope import parse
 from sitemonitor.api.setup_serializers import Started
 from sitemonitor.api.setup_views import OwnRows
 from sitemonitor.intake import uploads
-from sitemonitor.models import Role
-from sitemonitor.models.intake import Upload
+from sitemonitor.models import Role, Upload
 
 
 class UploadSerializer(Started):

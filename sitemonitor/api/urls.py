@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from sitemonitor.api import live_routes, operations_routes, sensors_routes, setup_views, timeline_views
+from sitemonitor.api import alert_views, crew_views, setup_views, stream_views, timeline_views, upload_views
 
 router = SimpleRouter()
 for prefix, view in {
@@ -20,18 +20,20 @@ for prefix, view in {
     "states": timeline_views.States,
     "kpis": timeline_views.Kpis,
     "corrections": timeline_views.Corrections,
-    **sensors_routes.VIEWS,
-    **live_routes.VIEWS,
-    **operations_routes.VIEWS,
+    "streams": stream_views.Streams,
+    "logs": stream_views.Logs,
+    "activities": stream_views.Activities,
+    "crews": crew_views.Crews,
+    "strains": crew_views.Strains,
+    "wearers": crew_views.Wearers,
+    "uploads": upload_views.Uploads,
+    "alerts": alert_views.Alerts,
 }.items():
     router.register(prefix, view, basename=prefix)
 
 app_name = "api"
 urlpatterns = [
     *router.urls,
-    *sensors_routes.urlpatterns,
-    *live_routes.urlpatterns,
-    *operations_routes.urlpatterns,
     path("clip/", timeline_views.Clip.as_view(), name="clip"),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),

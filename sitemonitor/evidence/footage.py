@@ -10,8 +10,7 @@ from django.db.models import QuerySet
 
 from recognition.errors import BadInput
 from sitemonitor import storage
-from sitemonitor.models import Camera, Machine, Recording
-from sitemonitor.models.live import Segment
+from sitemonitor.models import Camera, Machine, Recording, Segment
 from sitemonitor.periods import ALWAYS, Period, union
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import queries

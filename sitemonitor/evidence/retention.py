@@ -16,8 +16,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from sitemonitor.models import Recording, Site
-from sitemonitor.models.live import Segment
+from sitemonitor.models import Recording, Segment, Site
 from sitemonitor.periods import DAY, Period, moment, union
 from sitemonitor.schedule import Schedule
 

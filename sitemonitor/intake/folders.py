@@ -18,8 +18,7 @@ from django.utils import timezone
 from sitemonitor import tasks
 from sitemonitor.actions import recordings
 from sitemonitor.intake import starts
-from sitemonitor.models import Camera, Recording
-from sitemonitor.models.intake import FoundFile
+from sitemonitor.models import Camera, FoundFile, Recording
 from sitemonitor.operations import status
 
 # Recorders put players, logs and thumbnails beside their videos, and copying tools give unfinished files other endings.

@@ -16,8 +16,7 @@ from django.utils import timezone
 
 from sitemonitor.actions import recordings
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Camera
-from sitemonitor.models.intake import Upload
+from sitemonitor.models import Camera, Upload
 from sitemonitor.periods import DAY
 
 KEPT_FOR = timedelta(days=7)

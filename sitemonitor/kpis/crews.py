@@ -8,8 +8,7 @@ from datetime import date
 
 from django.core.exceptions import ValidationError
 
-from sitemonitor.models.crews import Crew, Strain
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Crew, Strain, Stream
 from sitemonitor.periods import DAY, Period, union
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import sources

@@ -1,31 +1,49 @@
-from sitemonitor.models import alerts, crews, intake, live, portions, streams  # noqa: F401
 from sitemonitor.models.accounts import Membership, Role, SignInAttempt
+from sitemonitor.models.alerts import Alert, AlertRules, Message, Process
 from sitemonitor.models.cameras import Camera, Zone
 from sitemonitor.models.corrections import Correction, SignOff
+from sitemonitor.models.crews import Crew, Strain
 from sitemonitor.models.footage import Chunk, Recording, Track
+from sitemonitor.models.intake import FoundFile, Upload
+from sitemonitor.models.live import Lease, Segment
 from sitemonitor.models.machines import Machine, Material, Setup
+from sitemonitor.models.portions import Portion, PortionPiece
 from sitemonitor.models.sites import Break, Shift, Site
+from sitemonitor.models.streams import Label, Log, LogChunk, Stream
 from sitemonitor.models.teaching import Activation, Frame, Job, ModelSet
 from sitemonitor.models.timeline import Cycle, Load, Reading, Reason, Source, StaleDay, State, Stop, Summary
 
 __all__ = [
     "Activation",
+    "Alert",
+    "AlertRules",
     "Break",
     "Camera",
     "Chunk",
     "Correction",
+    "Crew",
     "Cycle",
+    "FoundFile",
     "Frame",
     "Job",
+    "Label",
+    "Lease",
     "Load",
+    "Log",
+    "LogChunk",
     "Machine",
     "Material",
     "Membership",
+    "Message",
     "ModelSet",
+    "Portion",
+    "PortionPiece",
+    "Process",
     "Reading",
     "Reason",
     "Recording",
     "Role",
+    "Segment",
     "Setup",
     "Shift",
     "SignInAttempt",
@@ -35,7 +53,10 @@ __all__ = [
     "StaleDay",
     "State",
     "Stop",
+    "Strain",
+    "Stream",
     "Summary",
     "Track",
+    "Upload",
     "Zone",
 ]

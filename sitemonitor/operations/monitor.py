@@ -9,8 +9,7 @@ from django.utils import timezone
 from kombu import Connection
 
 from sitemonitor.alerts import episodes, outbox, report
-from sitemonitor.models import Site
-from sitemonitor.models.alerts import Message, Process
+from sitemonitor.models import Message, Process, Site
 from sitemonitor.operations import status
 from sitemonitor.operations.repeating import every, safely
 from sitemonitor.periods import HOUR

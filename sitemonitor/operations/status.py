@@ -15,9 +15,7 @@ from kombu import Connection
 
 from sitemonitor import tasks
 from sitemonitor.data_folder import token
-from sitemonitor.models import Recording, StaleDay
-from sitemonitor.models.alerts import Message, Process
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Lease, Message, Process, Recording, StaleDay
 from sitemonitor.operations.repeating import every
 
 BEAT_S = 15

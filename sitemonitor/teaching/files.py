@@ -8,8 +8,7 @@ from django.db.models import FileField
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from sitemonitor.models import Frame, ModelSet
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Frame, Log, ModelSet
 
 
 @receiver(post_delete, sender=Frame)

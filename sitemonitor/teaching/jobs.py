@@ -7,8 +7,7 @@ from django.db import transaction
 
 from sitemonitor import tasks
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Camera, Frame, Job, ModelSet, Recording, Site
-from sitemonitor.models.streams import Label, Stream
+from sitemonitor.models import Camera, Frame, Job, Label, ModelSet, Recording, Site, Stream
 from sitemonitor.teaching import frames, labels, split
 
 NO_TRAIN_EXTRA = "Training needs the train extra. Install it on the server, with .venv/bin/pip install '.[train]'"

@@ -8,8 +8,7 @@ from django.db.models import QuerySet
 from recognition.activities import Activity
 from recognition.cycles import results
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Correction, Machine, Site, State
-from sitemonitor.models.streams import Label, Log, Stream
+from sitemonitor.models import Correction, Label, Log, Machine, Site, State, Stream
 from sitemonitor.periods import Period
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import readings, samples, sources, verdicts

@@ -9,8 +9,7 @@ from django.db.models.fields.files import FieldFile
 from recognition.errors import BadInput
 from recognition.sensors.recognizer import Recognizer, shipped_recognizer
 from sitemonitor import storage
-from sitemonitor.models import ModelSet, Site
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import ModelSet, Site, Stream
 
 
 def pupil_of(stream: Stream) -> Stream | Site:

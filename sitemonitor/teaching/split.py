@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Frame
-from sitemonitor.models.streams import Label
+from sitemonitor.models import Frame, Label
 from sitemonitor.models.teaching import Learned, unlearned_from_s
 
 MIN_FRAMES, MIN_KEPT_OUT = 8, 2

@@ -6,8 +6,7 @@ from django.db import transaction
 from django.db.models import F
 
 from recognition.sensors import offset
-from sitemonitor.models import Reading
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, Reading, Stream
 from sitemonitor.periods import HOUR, Period, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import readings, stale

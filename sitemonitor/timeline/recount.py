@@ -7,8 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Min, QuerySet
 
 from sitemonitor import tasks
-from sitemonitor.models import Cycle, Reading, Recording, Site, StaleDay
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Cycle, Log, Reading, Recording, Site, StaleDay
 from sitemonitor.periods import ALWAYS, HOUR, Period
 from sitemonitor.schedule import Schedule
 from sitemonitor.timeline import aligning, binding, readings, sensing, stale, store

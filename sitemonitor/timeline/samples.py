@@ -6,7 +6,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from recognition.signals import MAX_GAP_S, Signals
-from sitemonitor.models.streams import CHUNK_S, Log, LogChunk, Stream
+from sitemonitor.models import Log, LogChunk, Stream
+from sitemonitor.models.streams import CHUNK_S
 from sitemonitor.periods import Period
 
 

@@ -13,8 +13,7 @@ from recognition.errors import BadInput
 from recognition.logs import faults
 from recognition.sensors import decoder, fuel, joints, recognizer
 from recognition.signals import MAX_GAP_S, Signals
-from sitemonitor.models import Source
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Source, Stream
 from sitemonitor.periods import Period, union
 from sitemonitor.teaching import recognizers
 from sitemonitor.timeline import samples

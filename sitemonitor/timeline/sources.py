@@ -6,8 +6,7 @@ from itertools import permutations
 
 from django.db.models import QuerySet
 
-from sitemonitor.models import Machine, Reading, State
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Machine, Reading, State, Stream
 from sitemonitor.periods import HOUR, Period, moment, union
 from sitemonitor.timeline import readings
 from sitemonitor.timeline.merging import LEAST_DISAGREEMENT_S, Rank, Timeline, accounts

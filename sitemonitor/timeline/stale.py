@@ -8,8 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from recognition.cycles.decoder import LOOK_BACK_S, look_ahead_s
-from sitemonitor.models import Cycle, Machine, Reading, Recording, Site, StaleDay, Summary, Track
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Cycle, Log, Machine, Reading, Recording, Site, StaleDay, Stream, Summary, Track
 from sitemonitor.periods import HOUR, Period, moment, union
 from sitemonitor.schedule import ONE_DAY, Schedule
 from sitemonitor.timeline import sensing

@@ -18,8 +18,7 @@ from recognition.signals import BOX, Signals
 from recognition.simulation.scenes import demo_scene
 from recognition.simulation.sensors import log_of
 from sitemonitor.actions import setups
-from sitemonitor.models import Frame, Reading, Recording, Site
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Frame, Log, Reading, Recording, Site
 from sitemonitor.periods import Period, moment
 from sitemonitor.schedule import Schedule
 from sitemonitor.teaching import frames

@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from sitemonitor.actions import setups
 from sitemonitor.alerts import episodes
-from sitemonitor.models.alerts import Alert, AlertRules, Message, Process
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Alert, AlertRules, Lease, Message, Process
 from sitemonitor.operations import status
 from sitemonitor.periods import DAY, HOUR, moment
 from tests.product.helpers import T0, make_site, script

@@ -14,8 +14,7 @@ from recognition.runtime import SHIPPED
 from recognition.signals import Signals
 from recognition.simulation.wearers import wearer_log
 from sitemonitor.actions import wearers
-from sitemonitor.models import ModelSet, Role
-from sitemonitor.models.streams import Log, Stream
+from sitemonitor.models import Log, ModelSet, Role, Stream
 from sitemonitor.periods import DAY as DAY_S
 from sitemonitor.periods import HOUR, moment
 from sitemonitor.teaching import model_sets

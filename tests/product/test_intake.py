@@ -14,8 +14,7 @@ from django.utils import timezone
 
 from sitemonitor import tasks
 from sitemonitor.intake import folders, starts, uploads
-from sitemonitor.models import Recording
-from sitemonitor.models.intake import FoundFile, Upload
+from sitemonitor.models import FoundFile, Recording, Upload
 from tests.product.helpers import T0, at
 from tests.product.test_recordings import pictures, upload, work
 

@@ -20,8 +20,7 @@ from recognition.video.sightings import Eyes
 from sitemonitor.actions import corrections, sign_offs
 from sitemonitor.actions import live as storing
 from sitemonitor.evidence import retention
-from sitemonitor.models import Cycle, Recording, SignOff, Track, Zone
-from sitemonitor.models.live import Lease, Segment
+from sitemonitor.models import Cycle, Lease, Recording, Segment, SignOff, Track, Zone
 from sitemonitor.operations import backup
 from sitemonitor.periods import DAY, HOUR, Period, moment
 from tests.product.helpers import T0, at, film, iso, make_camera, make_machine, placed, scene, settle

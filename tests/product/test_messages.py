@@ -16,7 +16,8 @@ from django.utils import timezone
 
 from sitemonitor import environment
 from sitemonitor.alerts import episodes, outbox, report, webhook
-from sitemonitor.models.alerts import AlertRules, Message, new_secret
+from sitemonitor.models import AlertRules, Message
+from sitemonitor.models.alerts import new_secret
 from sitemonitor.periods import DAY, HOUR
 from tests.product import receivers
 from tests.product.helpers import T0, at, make_machine, script

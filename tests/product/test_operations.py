@@ -11,8 +11,7 @@ from kombu import Connection
 from prometheus_client.parser import text_string_to_metric_families
 
 from sitemonitor import environment, tasks
-from sitemonitor.models.alerts import Process
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Lease, Process
 from sitemonitor.operations import monitor, repeating, status
 from tests.product.servers import Product, free_port
 

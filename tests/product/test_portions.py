@@ -10,8 +10,7 @@ from recognition.video import seams
 from recognition.video.trucks import Visit, Yard
 from recognition.video.watch import Piece
 from recognition.video.watcher import Watcher
-from sitemonitor.models import Recording
-from sitemonitor.models.portions import Portion
+from sitemonitor.models import Portion, Recording
 from tests.product.helpers import placed, scene
 from tests.product.test_recordings import upload, without_ids, work
 from workers import analysis, portions

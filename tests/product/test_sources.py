@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from recognition.activities import Activity, work_from
 from recognition.cycles import results
 from recognition.signals import Signals
-from sitemonitor.models.streams import Log
+from sitemonitor.models import Log
 from sitemonitor.periods import Period, union
 from sitemonitor.timeline import sources
 from sitemonitor.timeline.day import cycle_row

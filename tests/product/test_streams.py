@@ -14,8 +14,8 @@ from recognition.signals import Signals
 from sitemonitor import sweeper, tasks
 from sitemonitor.actions import sign_offs
 from sitemonitor.errors import Conflict
-from sitemonitor.models import Reading
-from sitemonitor.models.streams import CHUNK_S, Log, LogChunk, Stream
+from sitemonitor.models import Log, LogChunk, Reading, Stream
+from sitemonitor.models.streams import CHUNK_S
 from sitemonitor.periods import ALWAYS, moment
 from sitemonitor.timeline import samples, stale
 from tests.product.helpers import (

@@ -17,8 +17,7 @@ from django.db import connections, transaction
 from django.db.models import Count, Expression, Q, QuerySet
 from django.db.models.functions import Now
 
-from sitemonitor.models import Camera, Site
-from sitemonitor.models.live import Lease
+from sitemonitor.models import Camera, Lease, Site
 from sitemonitor.operations import status
 from sitemonitor.periods import HOUR, Period, moment
 from sitemonitor.timeline.recount import Backlog

@@ -8,8 +8,7 @@ from recognition.activities import Activity
 from recognition.evaluation.logs import score_activities
 from recognition.evaluation.report import Report
 from recognition.logs import reader
-from sitemonitor.models import Camera, ModelSet
-from sitemonitor.models.streams import Label
+from sitemonitor.models import Camera, Label, ModelSet
 from sitemonitor.periods import Period, union
 from sitemonitor.teaching import labels, recognizers
 from sitemonitor.teaching.split import is_new

@@ -16,8 +16,7 @@ from recognition.errors import BadInput
 from recognition.runtime import SHIPPED
 from recognition.training.plan import Plan
 from sitemonitor import storage
-from sitemonitor.models import Camera, ModelSet, Site
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Camera, ModelSet, Site, Stream
 from sitemonitor.models.teaching import Learned
 from sitemonitor.teaching import frames, jobs, model_sets
 from workers.teaching import comparing, sensors

@@ -11,8 +11,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from recognition.errors import BadInput
 from recognition.lidar.sequence import open_sequence
 from sitemonitor.actions import logs
-from sitemonitor.models import Recording
-from sitemonitor.models.streams import Stream
+from sitemonitor.models import Recording, Stream
 
 
 class Command(BaseCommand):

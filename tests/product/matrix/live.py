@@ -1,6 +1,6 @@
 """Who may reach the routes of live cameras and recorder files."""
 
-from sitemonitor.models.intake import Upload
+from sitemonitor.models import Upload
 from tests.product.matrix.levels import ADMIN, API, MANAGER, SECRET, SITE, USER, VIEWER
 
 MATRIX = [

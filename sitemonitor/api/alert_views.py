@@ -1,13 +1,11 @@
 """The REST calls of alerts."""
 
 from django.db.models import QuerySet
-from django.urls import URLPattern
-from rest_framework.viewsets import GenericViewSet
 
 from sitemonitor import access
 from sitemonitor.api.alert_serializers import AlertSerializer
 from sitemonitor.api.listing import Listed, by_id
-from sitemonitor.models.alerts import Alert
+from sitemonitor.models import Alert
 
 
 class Alerts(Listed):
@@ -20,7 +18,3 @@ class Alerts(Listed):
     def get_queryset(self) -> QuerySet:
         sites = access.sites(self.request.user)
         return Alert.concerning(sites) if sites.exists() else Alert.objects.none()
-
-
-VIEWS: dict[str, type[GenericViewSet]] = {"alerts": Alerts}
-urlpatterns: list[URLPattern] = []
