@@ -86,6 +86,8 @@ def _read(stream: Stream, batch: Any) -> reader.Log:
         raise BadInput('send a list for each channel and one for the time: {"time": […], "slew": […]}.')
     if unknown := sorted(batch.keys() - stream.channels.keys() - {"time"}):
         raise BadInput(f"the stream has no channel {unknown[0][:64]!r}. Add it to the stream's channels first.")
+    if "activity" in batch:  # the reader would take it for labels, which a push does not store
+        raise BadInput("activity is no channel. Label on the stream's page, or upload a log with that column.")
     return reader.from_columns(batch, stream.channels, stream.site.zone)
 
 

@@ -312,3 +312,9 @@ def test_a_channel_may_have_any_name(api, machine):
     stream = make_stream(machine, channels=sent)
     push(api, stream.pk, {"time": [T0], **sent})
     assert {name: values.tolist() for name, values in samples.between(stream, ALWAYS).channels.items()} == sent
+
+
+def test_pushed_labels_are_refused_and_not_dropped(api, machine):
+    stream = make_stream(machine, channels={"slew": "", "activity": ""})
+    reply = push(api, stream.pk, {"time": [T0], "slew": [1.0], "activity": ["digging"]})
+    assert reply.status_code == 400 and "activity is no channel" in reply.text and not Log.objects.exists()
