@@ -24,7 +24,7 @@ def tasks(path: Path, eyes: Eyes, rules: Rules, held_out: bool = False) -> Itera
     """One task for each picture or video, which adds its score to a report."""
     if not path.exists():
         raise BadInput(f"{path}: no such file or folder")
-    if (path / "classes.txt").exists() or (path / "images").exists():
+    if _holds_photos(path):
         photos = read_photos([path])
         yield from (partial(score_photo, photo=photo, eyes=eyes) for photo in photos if photo.held_out or not held_out)
     elif videos := [
@@ -44,12 +44,11 @@ def tasks(path: Path, eyes: Eyes, rules: Rules, held_out: bool = False) -> Itera
 def holds_pictures(folder: Path) -> bool:
     """Labelled pictures, videos or frames, whose labels must not be taken for sensor logs."""
     videos = (file for file in folder.iterdir() if has_truth(file) and not is_log(file))
-    return (
-        (folder / "classes.txt").exists()
-        or (folder / "images").exists()
-        or any(videos)
-        or bool(frame_folders.find(folder))
-    )
+    return _holds_photos(folder) or any(videos) or bool(frame_folders.find(folder))
+
+
+def _holds_photos(path: Path) -> bool:
+    return (path / "classes.txt").exists() or (path / "images").exists()
 
 
 def has_truth(file: Path) -> bool:

@@ -156,13 +156,6 @@ def shipped_default(names: Iterable[str], paper: bool = False) -> Recognizer:
     return shipped_recognizer("machine")
 
 
-def shipped_for(names: Iterable[str], paper: bool = False) -> Recognizer | None:
-    """The default, where the channels can feed it."""
-    present = set(names)
-    recognizer = shipped_default(present, paper)
-    return None if recognizer.lacks(present) else recognizer
-
-
 @cache
 def shipped_recognizer(job: str) -> Recognizer:
     return Recognizer(shipped(job))

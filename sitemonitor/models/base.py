@@ -5,6 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 
 from sitemonitor.periods import EARLIEST, LATEST, Period
 
@@ -59,3 +60,19 @@ class Spanning(models.Model):
     @property
     def period(self) -> Period:
         return Period.of(self.start, self.end)
+
+
+class ReadingJob(Spanning):
+    """A file that is also the job of reading it. Each kind has statuses of its own."""
+
+    progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    error = models.TextField(blank=True)
+    warnings = models.JSONField(default=list)
+    fully_read = models.BooleanField(default=False)
+    # Each claim takes the next ticket, and only the holder of the latest may write.
+    ticket = models.IntegerField(default=0)
+    attempts = models.IntegerField(default=0)
+    heartbeat = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from recognition.signals import Signals
 from recognition.video.reader import MAX_FPS, MIN_FPS
-from sitemonitor.models.base import JobStatus, Spanning, between, plausible
+from sitemonitor.models.base import JobStatus, ReadingJob, Spanning, between, plausible
 from sitemonitor.models.cameras import Camera
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.teaching import SOURCE_DIGITS, ModelSet
@@ -25,7 +25,7 @@ def stored_name(recording: "Recording", _name: str) -> str:
     return f"recordings/{recording.camera_id}/{uuid.uuid4().hex}"
 
 
-class Recording(Spanning):
+class Recording(ReadingJob):
     """An uploaded video and the job of reading it, or up to an hour from a live camera.
 
     An upload's `start` is `started_at` with the camera's clock corrected. Live video goes by the worker's clock.
@@ -50,15 +50,7 @@ class Recording(Spanning):
     footage_removed_at = models.DateTimeField(null=True, help_text="Since when some or all of its video is gone.")
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    progress = models.FloatField(default=0, help_text="From 0 to 1.")
-    error = models.TextField(blank=True)
-    warnings = models.JSONField(default=list)
     checkpoint = models.TextField(blank=True)
-    fully_read = models.BooleanField(default=False)
-    # Each claim takes the next ticket, and only the holder of the latest may write.
-    ticket = models.IntegerField(default=0)
-    attempts = models.IntegerField(default=0)
-    heartbeat = models.DateTimeField(default=timezone.now)
     needs_binding = models.BooleanField(default=False)
 
     # The models of the reading in progress, fixed when it starts. No set means the shipped ones.

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
 from recognition.signals import Signals
-from sitemonitor.models.base import JobStatus, Named, Spanning, between, plausible
+from sitemonitor.models.base import JobStatus, Named, ReadingJob, between, plausible
 from sitemonitor.models.crews import MAX_ACTIVITY_CHARS, Crew
 from sitemonitor.models.machines import Machine
 from sitemonitor.models.sites import Site
@@ -57,7 +56,7 @@ class Stream(Named):
         return self.kind == self.Kind.WEARABLE
 
 
-class Log(Spanning):
+class Log(ReadingJob):
     """An uploaded file, or a day of pushed samples, and the job of reading it. `start` and `end` are corrected."""
 
     class Status(models.TextChoices):
@@ -96,16 +95,8 @@ class Log(Spanning):
     compared_s = models.FloatField(default=0)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    progress = models.FloatField(default=0, help_text="From 0 to 1.")
-    error = models.TextField(blank=True)
-    warnings = models.JSONField(default=list)
-    fully_read = models.BooleanField(default=False)
     # The chunks, by number, that pushes have changed since it was last counted.
     uncounted = models.JSONField(default=list)
-    # Each claim takes the next ticket, and only the holder of the latest may write.
-    ticket = models.IntegerField(default=0)
-    attempts = models.IntegerField(default=0)
-    heartbeat = models.DateTimeField(default=timezone.now)
 
     # For point clouds: the video beside them, and what was recognized, as [from, to, activity] from its start.
     recording = models.ForeignKey("Recording", models.SET_NULL, null=True, related_name="point_clouds")
