@@ -99,9 +99,15 @@ class CountingRelay(socketserver.ThreadingTCPServer):
         self.connections.add(viewer)
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.camera_port)) as camera:
             while data := (source := select.select([viewer, camera], [], [])[0][0]).recv(2**16):
-                (viewer if source is camera else camera).sendall(data)
-                self.received_bytes += len(data) if source is camera else 0
+                if source is camera:
+                    self.pass_on(data, viewer)
+                else:
+                    camera.sendall(data)
         self.connections.remove(viewer)
+
+    def pass_on(self, data, viewer):
+        viewer.sendall(data)
+        self.received_bytes += len(data)
 
     def server_close(self):
         self.shutdown()
@@ -114,13 +120,8 @@ class LosesItsChannel(CountingRelay):
     REPORT = b"$\x01\x00\x1c\x80\xc8\x00\x06" + bytes(24)
     lost = False
 
-    def finish_request(self, viewer, _):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.camera_port)) as camera:
-            while data := (source := select.select([viewer, camera], [], [])[0][0]).recv(2**16):
-                if source is viewer:
-                    camera.sendall(data)
-                else:
-                    viewer.sendall(self.REPORT if self.lost else data)
+    def pass_on(self, data, viewer):
+        super().pass_on(self.REPORT if self.lost else data, viewer)
 
 
 def picture(typed_url, track=None):
