@@ -1,6 +1,7 @@
 """`sitemonitor serve`: the web server, its periodic chores and its workers."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -31,6 +32,9 @@ THREADS = 12
 CHORES_EVERY_S = 30
 MAKE_WAY_EVERY_S = 1
 RESTART_AFTER_S = 2
+COUNT_CAMERAS_EVERY_S = 2
+# With more cameras in one process, its threads spend ever more of their time handing Python's lock to one another.
+CAMERAS_PER_WORKER = 16
 FORM_OVERHEAD_BYTES = 1024**2
 RECEIVE_BYTES = 256 * 1024
 MAX_UNSENT_BYTES = 256 * 1024**2
@@ -107,25 +111,32 @@ def _start_chores() -> None:
 
 
 def _start_workers(processes: int) -> None:
-    for option in (f"--processes={processes}", "--teaching", "--live"):
+    for option in (f"--processes={processes}", "--teaching"):
         threading.Thread(target=_keep_worker, args=[option], daemon=True).start()
+    threading.Thread(target=_start_live_workers, daemon=True).start()
+
+
+def _start_live_workers() -> None:
+    """Starts one when there is a camera to watch, and more as the cameras grow in number, up to one for each core."""
+    for started in range(os.cpu_count() or 1):
+        while _count_live_cameras() <= started * CAMERAS_PER_WORKER:
+            time.sleep(COUNT_CAMERAS_EVERY_S)
+        threading.Thread(target=_keep_worker, args=["--live"], daemon=True).start()
 
 
 def _keep_worker(option: str) -> None:
-    """Starts a worker again whenever it stops. The live one is first started when there is a camera to watch."""
+    """Starts a worker again whenever it stops."""
     command = [sys.executable, "-m", "django", "worker", "--attached", option]
-    while option == "--live" and not _has_live_cameras():
-        time.sleep(RESTART_AFTER_S)
     while True:
         with subprocess.Popen(command, stdin=subprocess.PIPE) as worker:
             logger.warning("The worker stopped with status %s and is started again", worker.wait())
         time.sleep(RESTART_AFTER_S)
 
 
-def _has_live_cameras() -> bool:
+def _count_live_cameras() -> int:
     try:
-        return Camera.objects.exclude(url="").exists()
+        return Camera.objects.exclude(url="").count()
     except DatabaseError:
-        return False
+        return 0
     finally:
         connections.close_all()

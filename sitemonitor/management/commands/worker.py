@@ -18,7 +18,7 @@ FINETUNING_NICENESS = 19
 
 
 class Command(BaseCommand):
-    help = "Runs a worker. `serve` starts one for counting, one for fine-tuning and one for live cameras."
+    help = "Runs a worker. `serve` starts one for counting, one for fine-tuning and some for live cameras."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--processes", type=int, default=1, help="recordings to read at once")

@@ -19,6 +19,7 @@ from playwright.sync_api import expect
 from recognition.io.video import live, reader
 from sitemonitor.cameras.addresses import Address
 from sitemonitor.core.periods import HOUR, moment
+from sitemonitor.management.commands import serve
 from sitemonitor.models import Framing, Lease
 from tests.product import rtsp_cameras as cameras
 from tests.product.browser import click, expect_playing, fill, set_up, shown
@@ -208,6 +209,26 @@ def test_on_s3_an_upload_counts_and_a_camera_moves_on_when_its_worker_is_killed(
         assert len(recordings()) == 2 and at(recordings()[0]["start"]) > killed_s
         assert {track["machine"] for track in product.call("GET", "tracks/")["results"]} == {machine["id"]}
     assert not [path for name in ("recordings", "live") for path in tmp_path.glob(f"*/{name}")]
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="One core gets one live worker.")
+def test_a_second_live_worker_starts_only_when_there_are_many_cameras(product):
+    def live_workers():
+        return sum("--live" in child.cmdline() for child in psutil.Process(product.process.pid).children())
+
+    def add_camera(number):
+        product.call(
+            "POST", "cameras/", json={"site": site, "name": f"Pole {number}", "url": f"{switched_off}/{number}"}
+        )
+
+    product.sign_in_by_token()
+    site = product.add_site()[0]["site"]
+    switched_off = f"rtsp://127.0.0.1:{free_port()}"
+    for number in range(serve.CAMERAS_PER_WORKER):
+        add_camera(number)
+    assert eventually(live_workers) == 1
+    add_camera(serve.CAMERAS_PER_WORKER)
+    assert eventually(lambda: live_workers() == 2)
 
 
 @contextmanager
