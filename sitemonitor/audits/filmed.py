@@ -75,7 +75,7 @@ def _kept(camera: Camera, period: Period) -> Iterator[Piece]:
     """The camera's video of a period. The first uploaded comes first, since clips show that where two overlap."""
     recordings = camera.recordings.filter(Recording.in_use(), end__gt=period.start, start__lt=period.end)
     settled = period.clipped(Period(period.start_s, time.time() - UNSETTLED_S))
-    for recording in recordings.filter(footage_removed_at=None).defer("checkpoint").order_by("pk"):
+    for recording in recordings.filter(Recording.with_video()).defer("checkpoint").order_by("pk"):
         for span in footage.kept(recording, settled if recording.live else period):
             yield Piece(span, camera.pk, recording.pk)
 

@@ -129,7 +129,7 @@ class AuditWindow(Spanning):
 
     @property
     def has_footage(self) -> bool:
-        return bool(self.recording and not self.recording.footage_removed_at)
+        return bool(self.recording and self.recording.has_video)
 
     @property
     def awaits_answer(self) -> bool:

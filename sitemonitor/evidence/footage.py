@@ -106,7 +106,7 @@ def filmed(rows: Sequence[Observed]) -> list[Observed]:
     if not seen:
         return []
     during = Q(*(Q(camera=row.camera_id, end__gt=row.start, start__lt=row.end) for row in seen), _connector=Q.OR)
-    is_kept = Q(footage_removed_at=None) | Q(album__isnull=False)
+    is_kept = Recording.with_video() | Q(album__isnull=False)
     spans = list(Recording.objects.filter(during, is_kept).values_list("camera", "start", "end"))
     return [
         row

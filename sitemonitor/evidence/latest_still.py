@@ -33,7 +33,7 @@ class InView(NamedTuple):
 
 def footage() -> QuerySet[Recording]:
     """Returns the recordings that a still can be taken from."""
-    return Recording.objects.filter(Q(live=True) | Q(status=Recording.Status.DONE), footage_removed_at=None)
+    return Recording.objects.filter(Q(live=True) | Q(status=Recording.Status.DONE), Recording.with_video())
 
 
 def of_site(site: Site) -> Still | None:

@@ -16,7 +16,7 @@ from functools import cache
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from sitemonitor.cameras import disk
@@ -100,7 +100,7 @@ def _least_needed(now: float, uploads: bool) -> Iterator[int]:
 
 
 def _with_footage(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
-    return recordings.filter(Q(footage_removed_at=None) | Q(Exists(Segment.objects.filter(recording=OuterRef("pk")))))
+    return recordings.filter(Recording.with_video())
 
 
 def _older_than(epoch_s: float) -> QuerySet[Recording]:

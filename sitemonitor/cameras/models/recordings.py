@@ -114,6 +114,17 @@ class Recording(IncomingFile):
         read = Track.objects.filter(recording=models.OuterRef("pk"), complete=True)
         return models.Q(status__in=[*cls.ACTIVE, cls.Status.DONE]) | models.Q(models.Exists(read))
 
+    @classmethod
+    def with_video(cls) -> models.Q:
+        """Selects those that have any video left. A live one keeps the rest when a piece could not be stored."""
+        with_segments = cls.objects.filter(pk=models.OuterRef("pk"), segments__isnull=False)
+        return models.Q(footage_removed_at=None) | models.Q(models.Exists(with_segments))
+
+    @property
+    def has_video(self) -> bool:
+        """Whether `with_video` selects it."""
+        return not self.footage_removed_at or self.segments.exists()
+
     @property
     def source(self) -> str:
         """Names the footage, also after it is deleted and uploaded again."""

@@ -15,6 +15,7 @@ from recognition.io.video import live
 from sitemonitor.cameras import disk
 from sitemonitor.cameras import live as storing
 from sitemonitor.core.periods import DAY, HOUR, Period, moment
+from sitemonitor.evidence import latest_still
 from sitemonitor.models import Cycle, Lease, Recording, Segment, Track, Zone
 from sitemonitor.timeline import corrections
 from tests.product.helpers import T0, at, film, iso, make_camera, make_machine, placed, scene, settle
@@ -160,6 +161,20 @@ def test_what_cannot_be_stored_waits_and_then_counts_once(api, machine, camera, 
     assert box.send(at_once=True) and not box.problem
     assert dumps(api, machine, T0) == pytest.approx([d for d in scene()[1]["dumps_s"] if d < 120], abs=1)
     assert Segment.objects.count() == 3 and Recording.objects.get().footage_removed_at
+
+
+def test_the_rest_of_an_hour_is_shown_and_audited_after_a_piece_of_its_video_was_lost(api, machine, camera):
+    box, reel = outbox.Outbox(lambda: settle(camera.site)), storing.Reel(camera, T0, moment(T0), "", "")
+    for start_s, video in ((0, b""), (120, b"x")):
+        span = Period(T0 + start_s, T0 + start_s + 120)
+        box.add(storing.Take(reel, span, video, {1: scene()[0].shifted(T0).between(span.start_s, span.end_s)}, "", []))
+    assert box.send()
+
+    asked = {"machine": machine.pk, "from": iso(T0), "to": iso(T0 + 240), "windows": 2}
+    windows = api.post("/api/v1/audits/", asked, format="json").json()["windows"]
+    assert windows and all(at(window["start"]) >= T0 + 120 and window["clip"] for window in windows)
+    assert latest_still.of_camera(camera).at_s == pytest.approx(T0 + 120, abs=5)
+    assert api.post(f"/api/v1/recordings/{Recording.objects.get().pk}/analyze/").status_code == 409
 
 
 def test_workers_share_cameras_and_take_over_only_a_lease_that_has_run_out(site):
