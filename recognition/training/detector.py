@@ -25,7 +25,9 @@ from recognition.training.photos import Photo, subjects
 from recognition.training.plan import Plan
 from recognition.training.saving import add_parts
 from recognition.training.single_shot import SingleShot
+from recognition.training.site_frames import site_frames
 from recognition.training.verifier import Head, Transformer
+from recognition.vision.detection.verifier import SHIPPED_BACKBONE, backbone_of
 
 RATE = 1e-3  # the learning rate
 BATCHES = [(INPUT, 6), ((384, 384), 6), (CLOSE_UP, 16), (CLOSE_UP, 16)]  # each step draws one size and count
@@ -50,6 +52,8 @@ Example = tuple[np.ndarray, np.ndarray]  # a picture's features, and its labels
 
 def train(photos: Sequence[Photo], plan: Plan) -> None:
     cutouts = [] if plan.tuning else cut_out(list(subjects(photos)))
+    if not plan.tuning:
+        photos = [*photos, *site_frames()]
     if plan.start:
         _fine_tune(photos, cutouts, plan)
     else:
@@ -114,7 +118,7 @@ def _fine_tune(photos: Sequence[Photo], cutouts: Sequence[Still], plan: Plan) ->
     # A detector of an earlier release has no verifier inside, and gets the shipped one.
     carrier = start if start.part("head") else shipped("detector")
     load(head, carrier.part("head"))
-    backbone = carrier.part("backbone")
+    backbone = backbone_of(carrier)
 
     mosaics = partial(Mosaics, photos=photos, cutouts=cutouts, tuning=plan.tuning)
     rounds = _work_out_features(Model(backbone), mosaics, plan.stage(0, FEATURES_SHARE))
@@ -171,7 +175,10 @@ def save(detector: SingleShot, backbone: bytes, head: Head, steps: int, plan: Pl
     with tempfile.TemporaryDirectory() as folder:
         head_file = Path(folder) / "head.onnx"
         export(head, head.example(), [2, 3], ["scores", "boxes", "turns"], {"classes": CLASSES}, head_file)
-        parts = {"backbone": backbone, "head": head_file.read_bytes()}
+        parts = {"head": head_file.read_bytes()}
+    # A site's own detector must still open once a later release ships another transformer.
+    if plan.tuning or backbone != SHIPPED_BACKBONE.read_bytes():
+        parts["backbone"] = backbone
     facts = {"job": "detector", "classes": CLASSES, "input": INPUT, "steps": steps, "tuned": plan.tuning}
     example = torch.zeros(1, *INPUT[::-1], 3, dtype=torch.uint8)
     export(detector, example, [1, 2], ["scores", "boxes"], facts, plan.out)

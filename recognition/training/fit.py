@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from recognition.errors import BadInput
 from recognition.training.plan import Plan
-from recognition.training.saving import save
+from recognition.training.saving import halved, save
 
 WARM_UP_STEPS = 100
 WARM_UP_SHARE = 0.1  # of the time, where that comes sooner
@@ -88,31 +88,34 @@ def export(
     outputs: list[str],
     facts: Mapping[str, object],
     out: Path,
-    fold: bool = False,
 ) -> None:
-    """Writes ONNX, with `facts` as JSON in its metadata. Training cannot go on from a file with `fold`ed weights."""
+    """Writes ONNX, with `facts` as JSON in its metadata."""
+    save(halved(as_graph(model, example, free_axes, outputs)), facts, out)
+
+
+def as_graph(
+    model: nn.Module, example: Tensor, free_axes: Sequence[int], outputs: list[str], fold: bool = False
+) -> onnx.ModelProto:
+    """Training cannot go on from a graph with `fold`ed weights."""
     axes = {"input": {axis: f"axis{axis}" for axis in free_axes}}
-    with warnings.catch_warnings(action="ignore"):
+    with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings(action="ignore"):
         names = {"input_names": ["input"], "output_names": outputs, "dynamic_axes": axes}
-        torch.onnx.export(model.eval(), (example,), out, do_constant_folding=fold, dynamo=False, **names)
-    graph = onnx.load(out, "protobuf")
+        torch.onnx.export(model.eval(), (example,), file.name, do_constant_folding=fold, dynamo=False, **names)
+        graph = onnx.load(file.name, "protobuf")
     for output in graph.graph.output:  # their sizes follow the input's
         for axis, dimension in enumerate(output.type.tensor_type.shape.dim):
             dimension.dim_param = f"{output.name}{axis}"
-    save(graph, facts, out)
+    return graph
 
 
-def quantized(
-    model: nn.Module, example: Tensor, free_axes: Sequence[int], outputs: list[str], facts: Mapping[str, object]
-) -> bytes:
+def quantized(model: nn.Module, example: Tensor, free_axes: Sequence[int], outputs: list[str]) -> bytes:
     """A transformer as ONNX in 8 bits: a quarter of the size, and quicker."""
+    exact = as_graph(model, example, free_axes, outputs, fold=True)
     with tempfile.TemporaryDirectory() as folder:
-        exact = Path(folder) / "exact.onnx"
         small = Path(folder) / "small.onnx"
-        export(model, example, free_axes, outputs, facts, exact, fold=True)
         # Without the reduced range, the sums overflow on processors that lack VNNI.
         quantize_dynamic(exact, small, ["MatMul"], per_channel=True, reduce_range=True)
-        return small.read_bytes()
+        return bytes(halved(onnx.load(small)).SerializeToString())
 
 
 def load(model: nn.Module, source: Path | bytes) -> None:

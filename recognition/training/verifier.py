@@ -39,7 +39,7 @@ class Transformer(nn.Module):
 
     def as_onnx(self) -> bytes:
         example = torch.zeros(1, 8 * PATCH, 8 * PATCH, 3, dtype=torch.uint8)
-        return quantized(self, example, [1, 2], ["features"], {})
+        return quantized(self, example, [1, 2], ["features"])
 
     def forward(self, pictures: Tensor) -> Tensor:
         """The transformer's own steps, written out so that the export takes pictures of any size."""

@@ -9,10 +9,11 @@ import numpy as np
 
 from recognition import boxes
 from recognition.io.pictures import crop, shrink, size_of
-from recognition.runtime import TRANSFORMER_THREADS, Model
+from recognition.runtime import SHIPPED, TRANSFORMER_THREADS, Model
 from recognition.vision.detection import classifier
 from recognition.vision.detection.detector import Detection, detections, merge
 
+SHIPPED_BACKBONE = SHIPPED / "backbone.onnx"  # inside detector.onnx, it would take a third more room
 PATCH = 14  # the side in pixels of a patch, which the transformer reads as one token
 CELL = 16  # the head's boxes count this many units to a patch
 SEARCH_PATCHES = 32 * 18  # in a whole picture that is searched
@@ -22,8 +23,15 @@ MAX_PATCHES_ACROSS = 96
 MARGIN = 1.5  # a close-up's side, over its candidate's
 MIN_CLOSE_UP_PX = 16.0
 HINT_SCORE = 0.1  # from this score on, a find is worth a close-up
-TUNED_SUPPORT = 0.8  # stands in for the classifier's support, where the verifier was tuned on a site's own labels
 SAME_THING_IOU = 0.25  # low, since a candidate's box can be poor
+
+# When the classifier is asked, and what its answer counts for.
+AGREED = 0.55  # not for an excavator, once the detector and the verifier are together this likely to be right,
+HOPELESS = 0.3  # nor while it is less likely than this that either is
+DOUBTFUL_TRUCK = (0.4, 0.75)  # for a truck, only while the mean of their scores lies in this range
+CLASSIFIER_POWER = 0.4  # it gives a far or half hidden excavator a chance of a fifth, and a crane a hundredth
+TUNED_SUPPORT = 0.8  # stands in for it, where the verifier was tuned on a site's own labels
+LEAST_CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -34,12 +42,11 @@ class Verifier:
 
     @classmethod
     def within(cls, detector: Model) -> "Verifier | None":
-        """The verifier that is stored inside a detector's file, if there is one."""
-        backbone = detector.part("backbone")
+        """The verifier of a detector's file, if it has one."""
         head = detector.part("head")
-        if not (backbone and head):
+        if not head:
             return None
-        return cls(Model(backbone, TRANSFORMER_THREADS), Model(head), general=not detector.facts.get("tuned"))
+        return cls(Model(backbone_of(detector), TRANSFORMER_THREADS), Model(head), not detector.facts.get("tuned"))
 
     def search(self, picture: np.ndarray) -> list[Detection]:
         """Candidates anywhere in the picture, the faint ones too."""
@@ -63,19 +70,32 @@ class Verifier:
     def verify(self, picture: np.ndarray, candidate: Detection) -> Detection:
         """The verifier's box, with a score from several networks, since each makes its own mistakes.
 
-        The candidate's score is the detector's. For a truck, it and the verifier's are averaged. For an excavator,
-        the score is the chance that at least two of the detector, the verifier and the classifier are right.
+        The candidate's score is the detector's. The classifier is the slowest, and is asked only in doubt.
         """
         checked = self.check(picture, candidate)
-        if candidate.kind == "truck":
-            return replace(checked, score=(checked.score + candidate.score) / 2)
-        by_detector = candidate.score**2  # it is the most easily fooled
+        score_of = self._truck_score if candidate.kind == "truck" else self._excavator_score
+        return replace(checked, score=score_of(picture, checked, candidate.score))
+
+    def _excavator_score(self, picture: np.ndarray, checked: Detection, detector_score: float) -> float:
+        """The chance that the detector or the verifier is right, less where the classifier sees something else."""
+        by_detector = detector_score**2  # it is the most easily fooled
         both = checked.score * by_detector
-        just_one = checked.score + by_detector - 2 * both
-        if both + just_one < HINT_SCORE:
-            return replace(checked, score=0)
-        support = classifier.support(picture, checked.box) if self.general else TUNED_SUPPORT
-        return replace(checked, score=both + just_one * support)
+        either = checked.score + by_detector - both
+        if both >= AGREED or either < HOPELESS:
+            return either
+        if not self.general:
+            return either * TUNED_SUPPORT
+        return float(either * classifier.chances(picture, checked.box)["excavator"] ** CLASSIFIER_POWER)
+
+    def _truck_score(self, picture: np.ndarray, checked: Detection, detector_score: float) -> float:
+        """The mean of the networks' scores."""
+        scores = [checked.score, detector_score]
+        least, most = DOUBTFUL_TRUCK
+        if self.general and least <= np.mean(scores) < most:
+            chances = classifier.chances(picture, checked.box)
+            # A truck that is being loaded has an excavator's arm in its crop, which says nothing against it.
+            scores.append(chances["truck"] / max(1 - chances["excavator"], LEAST_CHANCE))
+        return float(np.mean(scores))
 
     def turns(self, picture: np.ndarray) -> np.ndarray:
         """The chance, for each k from 0 to 3, that `np.rot90(picture, k)` is upright."""
@@ -93,6 +113,11 @@ class Verifier:
         shares = places / np.tile(size_of(part) // PATCH * CELL, 2)
         pixels = shares.clip(0, 1) * np.tile(extent, 2) + np.tile(corner, 2)
         return detections(scores, pixels, self.head.facts["classes"], HINT_SCORE)
+
+
+def backbone_of(detector: Model) -> bytes:
+    """The transformer that a detector's head reads. Only the shipped detector does not carry its own."""
+    return detector.part("backbone") or SHIPPED_BACKBONE.read_bytes()
 
 
 def _in_patches(picture: np.ndarray, patches: int) -> np.ndarray:

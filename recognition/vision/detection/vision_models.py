@@ -47,14 +47,14 @@ class VisionModels:
 
     detector: Detector
     pose: Model
-    verifier: Verifier | None = None  # it is stored inside our own detectors' files, and is trained with them
+    verifier: Verifier | None = None  # our own detectors' files hold one, which is trained with them
 
     @classmethod
     def load(cls, paths: Sequence[Path] = (), classes: Mapping[str, str] | None = None) -> "VisionModels":
         """The shipped models, less those whose job one of these files does. `classes` is for an ultralytics model."""
         cv2.setNumThreads(1)  # sharing out its small jobs doubles their cost, and decoding has the other cores
         with ThreadPoolExecutor(1) as beside:
-            beside.map(shipped, ["classifier", "pose", "rhythm"])
+            beside.map(shipped, ["pose", "rhythm"])
             verifier = _shipped_verifier()
         models = cls(SingleShot(shipped("detector")), shipped("pose"), verifier)
         for path in paths:

@@ -1,6 +1,7 @@
 """The verifier and the classifier, with the shipped weights."""
 
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from recognition.io.video.reader import still
 from recognition.runtime import SHIPPED
 from recognition.simulation import lookalikes, paint, props
 from recognition.simulation.render import Camera, Light, over, render
+from recognition.vision.detection import classifier
 from recognition.vision.detection.detector import Detection
+from recognition.vision.detection.verifier import Verifier
 from recognition.vision.detection.vision_models import SURE, VisionModels, is_arm_of
 from recognition.vision.pipeline.analysis import analyze
 
@@ -48,6 +51,33 @@ def test_a_real_load_is_counted_with_the_quick_detector_blind(shared_data):
 def test_a_mobile_crane_is_no_excavator(shared_data):
     found = VisionModels.load().confident_detections(read_picture(shared_data / "wild" / "with-excavator" / "40.jpg"))
     assert "excavator" not in {one.kind for one in found}
+
+
+def test_people_in_front_do_not_hide_a_parked_excavator(shared_data):
+    found = VisionModels.load().confident_detections(still(shared_data / "footage" / "parked-with-people.mp4", 5))
+    assert "excavator" in {one.kind for one in found}
+
+
+@pytest.mark.parametrize(
+    ("kind", "by_detector", "by_verifier", "by_classifier", "is_sure"),
+    [
+        ("excavator", 0.9, 0.9, None, True),
+        ("excavator", 0, 0.85, {"excavator": 0.9}, True),
+        ("excavator", 0.7, 0.85, {"excavator": 0.01}, False),
+        ("excavator", 0.3, 0.1, None, False),
+        ("truck", 0.9, 0.8, None, True),
+        ("truck", 0.6, 0.6, {"excavator": 0, "truck": 0.05}, False),
+        ("truck", 0.6, 0.6, {"excavator": 0.9, "truck": 0.05}, True),
+        ("truck", 0.7, 0, None, False),
+    ],
+    ids=["both sure", "verifier alone", "a crane", "a shadow", "a truck", "a hut", "under a bucket", "a container"],
+)
+def test_the_classifier_is_asked_only_in_doubt(monkeypatch, kind, by_detector, by_verifier, by_classifier, is_sure):
+    asked = mock.Mock(return_value=by_classifier)
+    monkeypatch.setattr(classifier, "chances", asked)
+    monkeypatch.setattr(Verifier, "check", lambda _, picture, candidate: replace(candidate, score=by_verifier))
+    verified = VisionModels.load().verify(None, Detection(kind, by_detector, np.array([0.0, 0, 90, 60])))
+    assert (verified.score >= SURE[kind], asked.called) == (is_sure, by_classifier is not None)
 
 
 @pytest.mark.parametrize(
