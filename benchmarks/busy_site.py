@@ -30,6 +30,9 @@ def visited(machines: int) -> Iterator[tuple[Any, dict[str, int]]]:
             os.environ.pop(service, None)
         os.environ.update(SITEMONITOR_DATA=data, DJANGO_SETTINGS_MODULE="sitemonitor.settings")
         django.setup()
+        from sitemonitor.management.commands.serve import collect_garbage_less_often
+
+        collect_garbage_less_often()
         yield make(machines)
 
 

@@ -1,5 +1,6 @@
 """`sitemonitor serve`: the web server, its periodic chores and its workers."""
 
+import gc
 import logging
 import os
 import signal
@@ -38,6 +39,8 @@ CAMERAS_PER_WORKER = 16
 FORM_OVERHEAD_BYTES = 1024**2
 RECEIVE_BYTES = 256 * 1024
 MAX_UNSENT_BYTES = 256 * 1024**2
+# Python looks for garbage after every 700 new objects, which takes a third of the time of a large export.
+COLLECT_EVERY_OBJECTS = 20_000
 UNUSED_STATIC = ["datasets", "templates", "widgetbundle.js", "redoc", "*.map"]
 logger = logging.getLogger(__name__)
 
@@ -62,6 +65,7 @@ class Command(BaseCommand):
         # The web server holds an upload in a temporary file, and the system's own folder for those is often small.
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
         every(MAKE_WAY_EVERY_S, partial(clients.close_longest_silent, sockets, server.adj.connection_limit))
+        collect_garbage_less_often()
         sweeper.resume()
         monitor.start()
         if not web_only:
@@ -77,6 +81,11 @@ class Command(BaseCommand):
         if key := sign_in.first_user_key():
             self.stdout.write(f"Create the first user at {url}{reverse('welcome', args=[key])}")
         self.stdout.flush()
+
+
+def collect_garbage_less_often() -> None:
+    """Workers keep Python's default, since their few objects are large pictures."""
+    gc.set_threshold(COLLECT_EVERY_OBJECTS)
 
 
 def _server_options() -> dict[str, Any]:
