@@ -29,6 +29,7 @@ NEARLY_THERE = 0.7  # of the smaller box
 # Whether a truck that is not detected is still there.
 THUMBNAIL = (12, 12)
 SAME_LOOK = 0.6  # its place correlates this well with its thumbnail
+SURELY_THE_SAME = 0.85  # or this well, once a truck was seen to drive off
 HIDDEN = 0.5  # or an excavator covers this share of it
 ARM_WIDTH = 0.06  # either side of the arm's keypoints, in machine sizes
 ARM_POINTS = 8  # tried along each link of the arm
@@ -90,6 +91,7 @@ class Visit:
         sure = truck.score >= SURE_TRUCK
         if not sure and self.steady and boxes.iou(stand, truck.box) < FAINT_IOU:
             return
+        self._note_change_of_truck(time, picture)
         self.trail = [step for step in self.trail if time - step[0] < TRAIL_S]
         self.trail.append([time, *truck.box.tolist()])
         behind_excavator = hidden(truck.box, excavators) or hidden(stand, excavators)
@@ -106,10 +108,16 @@ class Visit:
 
     def renew(self, time: float, picture: np.ndarray, excavators: Sequence[PoseEstimate]) -> None:
         """Notes that the truck is still in its box."""
+        self._note_change_of_truck(time, picture)
         self.seen_s = time
         self.thumbnail = _thumbnail(picture, np.array(self.box))
         self.covered = np.flatnonzero(_covered(np.array(self.box), excavators)).tolist()
         self.empty_s = 0
+
+    def _note_change_of_truck(self, time: float, picture: np.ndarray) -> None:
+        """The next truck can take the place before it has been empty for long. It is told by looking otherwise."""
+        if self.left and self._likeness(picture) < SURELY_THE_SAME:
+            self.arrived_s = time
         self.left = False
 
     def may_have_driven_to(self, other: "Visit") -> bool:
@@ -140,9 +148,12 @@ class Visit:
 
     def looks_the_same(self, picture: np.ndarray, pixels: np.ndarray | slice = slice(None)) -> bool:
         """Whether these pixels of its thumbnail are as they were."""
+        return self._likeness(picture, pixels) > SAME_LOOK
+
+    def _likeness(self, picture: np.ndarray, pixels: np.ndarray | slice = slice(None)) -> float:
         then = np.array(self.thumbnail, np.float32)[None, pixels]
         now = np.array(_thumbnail(picture, np.array(self.box)), np.float32)[None, pixels]
-        return bool(cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item() > SAME_LOOK)
+        return float(cv2.matchTemplate(now, then, cv2.TM_CCOEFF_NORMED).item())
 
     def moved(self, matrix: np.ndarray) -> "Visit":
         """The same visit after the camera's motion."""

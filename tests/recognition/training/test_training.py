@@ -114,6 +114,7 @@ def test_the_tuned_detector_and_verifier_learn_what_their_labels_say(tuned, fold
     new = tuned("detector", replace(photo, labels=[excavator, container]))
     assert score(new.detector(photo.picture, False)) > score(old.detector(photo.picture, False)) + 0.15
     assert score(new.close_up(photo.picture, box)) > score(old.close_up(photo.picture, box)) + 0.15
+    assert new.detector.model.part("backbone"), "it must open whatever transformer a later release ships"
 
 
 def test_a_detector_tuned_by_an_earlier_release_works_alone_and_can_be_tuned_again(folder, video, tmp_path):

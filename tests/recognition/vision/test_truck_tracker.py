@@ -116,6 +116,8 @@ def arrival(tracker):
         pytest.param("..TTT" + "w" * 8, np.nan, id="it leaves from under the arm"),
         pytest.param("..TTTwwwT", 4, id="the arm makes its place look empty for a moment"),
         pytest.param("..TTT}wwwWWW", 18, id="its twin comes under the waiting arm"),
+        pytest.param("..TTT}OOO", 12, id="it drives off, and another comes before its place has been empty for long"),
+        pytest.param("..TTT}TTT", 4, id="another drives by just as it is hidden"),
         pytest.param("..TTT...OOO", 16, id="an exchange too quick to see"),
     ],
 )
