@@ -178,7 +178,7 @@ class TruckTracker:
     ) -> None:
         """The detector missed it. Its place counts as empty unless it seems to be there, or the verifier sees it."""
         box = np.array(visit.box)
-        seems_there = visit.steady and visit.seems_there(picture, excavators)
+        seems_there = visit.steady and not visit.was_pulling_away(excavators) and visit.seems_there(picture, excavators)
         long_missed = time - max(visit.seen_s, visit.scored_s) > RENEW_S
         if visit.verified and (long_missed or not seems_there):
             checked = verifier.check(picture, Detection("truck", 0, box))

@@ -120,6 +120,11 @@ class Visit:
             self.arrived_s = time
         self.left = False
 
+    def was_pulling_away(self, excavators: Sequence[PoseEstimate]) -> bool:
+        """Whether it was last seen well off its stand, in plain view. Its thumbnail may then be mostly ground."""
+        stand = np.array(self.stand)
+        return self.iou(stand) < FAINT_IOU and not hidden(np.array(self.box), excavators)
+
     def may_have_driven_to(self, other: "Visit") -> bool:
         same_size = 1 / SAME_SIZE < other.side / self.side < SAME_SIZE
         return same_size and self.distance(boxes.centre(np.array(other.box))) < DRIVEN * self.side

@@ -64,6 +64,7 @@ def under_arm(picture):
     return cv2.line(picture.copy(), (150, 50), (150, 70), (255, 255, 255), 26)
 
 
+PULLING_AWAY = SPOT + (25, 0, 25, 0)
 AWAY = SPOT + (30, 0, 30, 0)
 FAR_AWAY = SPOT + (80, 0, 80, 0)
 # A letter for each frame: the picture, the truck that the detector finds, and the one that the verifier would.
@@ -78,6 +79,7 @@ FRAMES = {
     "d": (DUSTY, None, None),  # in dust, which nothing does
     ">": (with_truck(AWAY), AWAY, AWAY),  # on its way in or out
     "}": (with_truck(FAR_AWAY), FAR_AWAY, FAR_AWAY),  # further than a box can be followed in a step
+    "p": (EMPTY, PULLING_AWAY, None),  # on its way out, and as grey as the ground
     "O": (with_truck(seed=3), SPOT, SPOT),  # another truck
     "c": (PARKED, SPOT, None),  # a container that the detector takes for a truck
 }
@@ -118,6 +120,7 @@ def arrival(tracker):
         pytest.param("..TTT}wwwWWW", 18, id="its twin comes under the waiting arm"),
         pytest.param("..TTT}OOO", 12, id="it drives off, and another comes before its place has been empty for long"),
         pytest.param("..TTT}TTT", 4, id="another drives by just as it is hidden"),
+        pytest.param("..TTTp...OOO", 18, id="it is last seen pulling away, and another comes"),
         pytest.param("..TTT...OOO", 16, id="an exchange too quick to see"),
     ],
 )
