@@ -25,7 +25,6 @@ from recognition.training.photos import Photo, subjects
 from recognition.training.plan import Plan
 from recognition.training.saving import add_parts
 from recognition.training.single_shot import SingleShot
-from recognition.training.site_frames import site_frames
 from recognition.training.verifier import Head, Transformer
 from recognition.vision.detection.verifier import SHIPPED_BACKBONE, backbone_of
 
@@ -52,8 +51,6 @@ Example = tuple[np.ndarray, np.ndarray]  # a picture's features, and its labels
 
 def train(photos: Sequence[Photo], plan: Plan) -> None:
     cutouts = [] if plan.tuning else cut_out(list(subjects(photos)))
-    if not plan.tuning:
-        photos = [*photos, *site_frames()]
     if plan.start:
         _fine_tune(photos, cutouts, plan)
     else:
