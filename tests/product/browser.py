@@ -39,7 +39,8 @@ def shown(tab, name):
 
 
 def expect_playing(tab):
-    eventually(lambda: tab.locator("video").evaluate("video => video.currentTime > 0.2"), 60)
+    """The player comes last in a page. Review may show a question's clip before it."""
+    eventually(lambda: tab.locator("video").last.evaluate("video => video.currentTime > 0.2"), 60)
 
 
 def drag(tab, start, end):
