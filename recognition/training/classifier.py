@@ -21,7 +21,7 @@ from recognition.vision.detection.detector import KINDS
 NETWORK = "google/siglip2-base-patch16-224"
 TEXT_TOKENS = 64  # it was trained on texts that are padded to this length
 SENTENCES = ("a photo of {}.", "{} on a construction site.")
-# People and soil are left out. They share a crop with a real machine, and would take their chance from it.
+# People and soil are left out. They share a crop with a real machine, and would lower the machine's chance.
 DESCRIPTIONS = {
     "excavator": (
         *("an excavator", "a mini excavator", "a hydraulic excavator digging", "a backhoe", "a wheeled excavator"),
@@ -41,7 +41,7 @@ DESCRIPTIONS = {
 # In 8 bits, its weights alone would take 93 MB.
 WEIGHT_BITS = 4
 WEIGHTS_PER_SCALE = 64
-MULTIPLY_IN_8_BITS = 4  # ONNX Runtime's "accuracy level"
+ACCURACY_LEVEL = 4  # ONNX Runtime's number for multiplying in 8 bits
 
 
 class Classifier(nn.Module):
@@ -78,6 +78,6 @@ def train(plan: Plan) -> None:
     example = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
     exact = as_graph(Classifier(), example, [], ["chances"], fold=True)
     logging.getLogger(MatMulNBitsQuantizer.__module__).setLevel(logging.WARNING)  # it would name every node
-    quantizer = MatMulNBitsQuantizer(exact, WEIGHT_BITS, WEIGHTS_PER_SCALE, accuracy_level=MULTIPLY_IN_8_BITS)
+    quantizer = MatMulNBitsQuantizer(exact, WEIGHT_BITS, WEIGHTS_PER_SCALE, accuracy_level=ACCURACY_LEVEL)
     quantizer.process()
     save(halved(quantizer.model.model), {"job": "classifier", "classes": KINDS}, plan.out)

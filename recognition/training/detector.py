@@ -26,7 +26,7 @@ from recognition.training.plan import Plan
 from recognition.training.saving import add_parts
 from recognition.training.single_shot import SingleShot
 from recognition.training.verifier import Head, Transformer
-from recognition.vision.detection.verifier import SHIPPED_BACKBONE, backbone_of
+from recognition.vision.detection.verifier import backbone_of
 
 RATE = 1e-3  # the learning rate
 BATCHES = [(INPUT, 6), ((384, 384), 6), (CLOSE_UP, 16), (CLOSE_UP, 16)]  # each step draws one size and count
@@ -172,10 +172,7 @@ def save(detector: SingleShot, backbone: bytes, head: Head, steps: int, plan: Pl
     with tempfile.TemporaryDirectory() as folder:
         head_file = Path(folder) / "head.onnx"
         export(head, head.example(), [2, 3], ["scores", "boxes", "turns"], {"classes": CLASSES}, head_file)
-        parts = {"head": head_file.read_bytes()}
-    # A site's own detector must still open once a later release ships another transformer.
-    if plan.tuning or backbone != SHIPPED_BACKBONE.read_bytes():
-        parts["backbone"] = backbone
+        parts = {"backbone": backbone, "head": head_file.read_bytes()}
     facts = {"job": "detector", "classes": CLASSES, "input": INPUT, "steps": steps, "tuned": plan.tuning}
     example = torch.zeros(1, *INPUT[::-1], 3, dtype=torch.uint8)
     export(detector, example, [1, 2], ["scores", "boxes"], facts, plan.out)

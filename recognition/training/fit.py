@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from recognition.errors import BadInput
 from recognition.training.plan import Plan
-from recognition.training.saving import halved, save
+from recognition.training.saving import WIDENED, halved, save
 
 WARM_UP_STEPS = 100
 WARM_UP_SHARE = 0.1  # of the time, where that comes sooner
@@ -124,8 +124,8 @@ def load(model: nn.Module, source: Path | bytes) -> None:
     weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     # The exporter stores equal tensors once.
     for node in graph.node:
-        if node.op_type == "Identity" and node.input[0] in weights:
-            weights[node.output[0]] = weights[node.input[0]]
+        if node.op_type == "Identity" and (stored := node.input[0].removesuffix(WIDENED)) in weights:
+            weights[node.output[0]] = weights[stored]
     wanted = {name: value for name, value in model.state_dict().items() if value.is_floating_point()}
     if any(name not in weights or weights[name].shape != value.shape for name, value in wanted.items()):
         name = source if isinstance(source, Path) else "its verifier"

@@ -13,6 +13,7 @@ from recognition.runtime import PART
 
 # Smaller tensors save little, and hold the statistics that normalize a layer, which may not fit 16 bits.
 HALVED_FROM_WEIGHTS = 2000
+WIDENED = ".widened"  # after a halved tensor's name, for its copy in 32 bits
 
 
 def save(graph: onnx.ModelProto, facts: Mapping[str, object], out: Path) -> None:
@@ -27,7 +28,7 @@ def halved(model: onnx.ModelProto) -> onnx.ModelProto:
     for tensor in graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and np.prod(tensor.dims) >= HALVED_FROM_WEIGHTS:
             tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), tensor.name))
-            widened[tensor.name] = f"{tensor.name}.widened"
+            widened[tensor.name] = tensor.name + WIDENED
     for node in graph.node:
         node.input[:] = [widened.get(name, name) for name in node.input]
     for name, wide_name in widened.items():

@@ -13,7 +13,7 @@ from recognition.runtime import SHIPPED, TRANSFORMER_THREADS, Model
 from recognition.vision.detection import classifier
 from recognition.vision.detection.detector import Detection, detections, merge
 
-SHIPPED_BACKBONE = SHIPPED / "backbone.onnx"  # inside detector.onnx, it would take a third more room
+SHIPPED_BACKBONE = SHIPPED / "backbone.onnx"
 PATCH = 14  # the side in pixels of a patch, which the transformer reads as one token
 CELL = 16  # the head's boxes count this many units to a patch
 SEARCH_PATCHES = 32 * 18  # in a whole picture that is searched
@@ -25,12 +25,13 @@ MIN_CLOSE_UP_PX = 16.0
 HINT_SCORE = 0.1  # from this score on, a find is worth a close-up
 SAME_THING_IOU = 0.25  # low, since a candidate's box can be poor
 
-# When the classifier is asked, and what its answer counts for.
-AGREED = 0.55  # not for an excavator, once the detector and the verifier are together this likely to be right,
-HOPELESS = 0.3  # nor while it is less likely than this that either is
-DOUBTFUL_TRUCK = (0.4, 0.75)  # for a truck, only while the mean of their scores lies in this range
-CLASSIFIER_POWER = 0.4  # it gives a far or half hidden excavator a chance of a fifth, and a crane a hundredth
-TUNED_SUPPORT = 0.8  # stands in for it, where the verifier was tuned on a site's own labels
+# The classifier is asked only in doubt.
+AGREED = 0.55  # an excavator is sure from this chance on that the detector and the verifier are both right
+HOPELESS = 0.3  # and is given up below this chance that either is
+DOUBTFUL_TRUCK = (0.4, 0.75)  # a truck is in doubt while the mean of their scores lies in this range
+# The classifier gives a far or half hidden excavator about 0.2, and a crane 0.01. This exponent lifts the first to 0.5.
+CLASSIFIER_POWER = 0.4
+TUNED_SUPPORT = 0.8  # stands in for the classifier, where the verifier was tuned on a site's own labels
 LEAST_CHANCE = 1e-4
 
 

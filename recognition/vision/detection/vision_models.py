@@ -88,7 +88,7 @@ class VisionModels:
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        """A hash of each model that a result depends on, by the model's job."""
+        """A hash of each model that can be trained, by the model's job."""
         models = {"detector": self.detector.model, "pose": self.pose, "rhythm": shipped("rhythm")}
         return {job: model.fingerprint for job, model in models.items()}
 

@@ -115,7 +115,7 @@ class Visit:
         self.empty_s = 0
 
     def _note_change_of_truck(self, time: float, picture: np.ndarray) -> None:
-        """The next truck can take the place before it has been empty for long. It is told by looking otherwise."""
+        """The next truck can take the place before it has been empty for long. Only its look tells it apart."""
         if self.left and self._likeness(picture) < SURELY_THE_SAME:
             self.arrived_s = time
         self.left = False

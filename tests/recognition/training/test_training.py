@@ -15,6 +15,7 @@ from recognition.io.pictures import size_of
 from recognition.io.video.reader import still
 from recognition.labels import Label, to_yolo
 from recognition.runtime import SHIPPED, Model, shipped
+from recognition.training import shipping
 from recognition.training.photos import read_photos
 from recognition.training.plan import Plan
 from recognition.vision.detection.vision_models import VisionModels
@@ -102,7 +103,7 @@ def test_the_tuned_pose_model_learns_what_its_labels_say(tuned, folder):
     assert error(tuned("pose", replace(photo, labels=[labelled]))) < 0.92 * error(VisionModels.load())
 
 
-def test_the_tuned_detector_and_verifier_learn_what_their_labels_say(tuned, folder):
+def test_the_tuned_detector_and_verifier_learn_what_their_labels_say(tuned, folder, tmp_path):
     photo, excavator = photo_and_excavator(folder)
     container = Label("truck", np.array([0.05, 0.1, 0.3, 0.35]))
     box = container.box * np.tile(size_of(photo.picture), 2)
@@ -114,7 +115,13 @@ def test_the_tuned_detector_and_verifier_learn_what_their_labels_say(tuned, fold
     new = tuned("detector", replace(photo, labels=[excavator, container]))
     assert score(new.detector(photo.picture, False)) > score(old.detector(photo.picture, False)) + 0.15
     assert score(new.close_up(photo.picture, box)) > score(old.close_up(photo.picture, box)) + 0.15
+
     assert new.detector.model.part("backbone"), "it must open whatever transformer a later release ships"
+    shipping.ship(tmp_path / "tuned.onnx", tmp_path)
+    assert (tmp_path / "backbone.onnx").read_bytes() == new.detector.model.part("backbone")
+    assert (tmp_path / "detector.onnx").stat().st_size < 6e6
+    as_shipped = VisionModels.load([tmp_path / "detector.onnx"])
+    assert score(as_shipped.close_up(photo.picture, box)) == score(new.close_up(photo.picture, box))
 
 
 def test_a_detector_tuned_by_an_earlier_release_works_alone_and_can_be_tuned_again(folder, video, tmp_path):
